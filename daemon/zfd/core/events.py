@@ -1,0 +1,27 @@
+"""Things that happen at one moment of a recording. They are stored and published alike."""
+
+from typing import Literal
+
+import msgspec
+
+EventKind = Literal[
+    "enter", "exit", "cross", "gap", "light", "nudge", "blind", "sighted", "disturbed", "calm"
+]
+
+
+class Event(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One event; docs/messages.md says which fields each kind fills."""
+
+    kind: EventKind
+    frame: int
+    time_s: float | None
+    arena: str | None = None
+    track: int | None = None
+    zone: str | None = None
+    sensor: str | None = None
+    direction: str | None = None
+    frames: int | None = None
+    cause: str | None = None
+    ratio: float | None = None
+    dx_px: int | None = None
+    dy_px: int | None = None

@@ -1,0 +1,1 @@
+"""A simulated tank with known truth."""

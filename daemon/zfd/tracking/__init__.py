@@ -1,0 +1,1 @@
+"""Frames to positions: background, segmentation and linking. Nothing here does I/O."""

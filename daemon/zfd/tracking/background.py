@@ -1,0 +1,103 @@
+"""The picture without its fish, and how it follows slow change."""
+
+import cv2
+import numpy as np
+
+from zfd.core.arrays import Array, Grey, Records
+from zfd.core.kernel import kernel
+from zfd.tracking.body import Contrast
+
+SWEEP_S = 1.0
+"""Each row is updated this often, a few rows a frame, so the cost does not rise with the rate."""
+LEARNING_RATE = 0.25
+MAX_STEP_DEPTH = 0.08
+"""One update moves a pixel by at most this share of a fish's contrast: debris fades in about ten
+sweeps, and a fish that no track covers leaves no trace by swimming past."""
+KEPT_BORDER = 0.15
+"""Body lengths around a tracked fish that are not learnt, for its faint fins and tail."""
+
+
+class Background:
+    """The ground's grey levels, and for each pixel the level beyond which it is foreground."""
+
+    def __init__(self, ground: Array, contrast: Contrast) -> None:
+        self.ground = np.array(ground, np.float32)
+        self.limit = np.empty(ground.shape, np.uint8)
+        self._row = 0.0
+        self.set_contrast(contrast)
+
+    def set_contrast(self, contrast: Contrast) -> None:
+        """Work every limit out again, as is needed after a change to `ground`."""
+        self.contrast = contrast
+        _set_limits(self.ground.reshape(-1), self.limit.reshape(-1), contrast)
+
+    def learn(self, frame: Grey, elapsed_s: float, tracks: Records, length_px: float) -> None:
+        """Move the next rows towards the frame, except in the tracks' boxes."""
+        height = len(frame)
+        first = int(self._row)
+        self._row = min(self._row + height * elapsed_s / SWEEP_S, height)
+        border = int(KEPT_BORDER * length_px) + 2
+        _learn_rows(
+            self.ground, self.limit, frame, first, int(self._row), tracks, border, self.contrast
+        )
+        self._row %= height
+
+    def picture(self) -> Grey:
+        """Return the ground as an 8-bit picture."""
+        return to_grey(self.ground)
+
+
+def to_grey(levels: Array) -> Grey:
+    """Round grey levels into 0 to 255."""
+    return np.asarray(cv2.convertScaleAbs(np.maximum(levels, 0)), np.uint8)
+
+
+@kernel
+def _set_limits(ground: Array, limit: Array, contrast: Contrast) -> None:
+    slope = np.float32(contrast.share * contrast.slope)
+    least = np.float32(max(contrast.share * contrast.least, contrast.floor))
+    sign, white = np.float32(contrast.sign), np.float32(255)
+    origin = np.float32(0.5 if contrast.sign > 0 else 255.5)
+    for at in range(len(ground)):
+        level = origin + sign * min(ground[at], white) - max(slope * ground[at], least)
+        limit[at] = np.uint8(np.int32(min(max(level, np.float32(0)), white)))
+
+
+@kernel
+def _learn_rows(
+    ground: Array,
+    limit: Grey,
+    frame: Grey,
+    first: int,
+    end: int,
+    tracks: Records,
+    border: int,
+    contrast: Contrast,
+) -> None:
+    width = frame.shape[1]
+    slope = np.float32(MAX_STEP_DEPTH * contrast.slope)
+    least = np.float32(MAX_STEP_DEPTH * contrast.least)
+    steps = np.empty(width, np.float32)
+    for row in range(first, end):
+        levels, values = ground[row], frame[row]
+        for column in range(width):
+            most = max(slope * levels[column], least)
+            step = np.float32(LEARNING_RATE) * (np.float32(values[column]) - levels[column])
+            steps[column] = min(max(step, -most), most)
+        for track in tracks:
+            if track.right > track.left and track.top - border <= row < track.bottom + border:
+                # The ground under a fish follows the light on the ground at either side of it.
+                left, right = max(track.left - border, 0), min(track.right + border, width)
+                step = _middle(
+                    steps[left], steps[right - 1], steps[min(left + 1, right - 1)], contrast.sign
+                )
+                for column in range(left, right):
+                    steps[column] = step
+        for column in range(width):
+            levels[column] += steps[column]
+        _set_limits(levels, limit[row], contrast)
+
+
+@kernel
+def _middle(first: float, second: float, third: float, sign: float) -> float:
+    return max(min(first, second), min(max(first, second), third))

@@ -1,0 +1,84 @@
+"""What a fish looks like in this footage: how it stands out, and its size and shape."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from zfd.core.arrays import Array, Records
+
+DARK, LIGHT = 1.0, -1.0
+OUTLINE_SHARE = 0.25
+"""A pixel belongs to a fish when it has this share of the contrast of the fish's strongest one."""
+NOISE_SIGMAS = 3.5
+"""Noise passes this in one pixel of 4,000, and almost never in enough neighbours to make a blob."""
+MIN_THRESHOLD = 4.0
+"""Grey levels. Compression makes errors this large in a picture that shows no noise at all."""
+DIM_SHARE = 0.5
+"""A dark fish loses contrast on dark ground; we follow it down to this share of the usual."""
+
+
+class Contrast(NamedTuple):
+    """How far a fish's strongest pixel lies from the ground: max(slope × ground, least) levels.
+
+    A pixel's *depth* is its own difference from the ground as a share of that, so a fish peaks
+    near depth 1 in any light. A pixel is foreground above depth `share` and `floor` grey levels.
+    """
+
+    sign: float
+    slope: float
+    least: float
+    share: float
+    floor: float
+
+    def threshold(self, ground: Array | float) -> Array:
+        """Return the grey levels by which a pixel must differ from this ground."""
+        levels = np.maximum(self.slope * ground, self.least)
+        return np.maximum(self.share * levels, self.floor)
+
+    def usual_levels(self) -> float:
+        """Return a fish's contrast on the ground where fish were measured."""
+        return self.least / DIM_SHARE if self.slope else self.least
+
+
+def measured_contrast(sign: float, levels: float, ground: float, noise: float) -> Contrast:
+    """Return the contrast of fish that differ by `levels` from `ground`."""
+    floor = noise_floor(noise)
+    if sign == LIGHT:
+        return Contrast(LIGHT, 0.0, float(levels), OUTLINE_SHARE, floor)
+    slope = float(levels / max(ground, levels))
+    return Contrast(DARK, slope, float(DIM_SHARE * levels), OUTLINE_SHARE, floor)
+
+
+def fixed_threshold(contrast: Contrast, threshold: float) -> Contrast:
+    """Return a contrast that calls a pixel foreground beyond `threshold` grey levels."""
+    return contrast._replace(share=0.0, floor=float(threshold))
+
+
+def noise_floor(noise: float) -> float:
+    """Return the least threshold for noise of this standard deviation."""
+    return max(NOISE_SIGMAS * float(noise), MIN_THRESHOLD)
+
+
+class Body(NamedTuple):
+    """A typical fish as a blob. `mass` is the sum of its pixels' depths."""
+
+    mass: float
+    area_px: float
+    length_px: float
+    width_px: float
+
+
+def typical_body(blobs: Records) -> Body:
+    """Return the median of blobs that are each one fish."""
+    return Body(*(float(np.median(blobs[name])) for name in Body._fields))
+
+
+def likeness(blobs: Records, body: Body) -> Array:
+    """Say from 0 to 1 how closely each blob matches one whole fish."""
+    misfit = (
+        (np.log(blobs["mass"] / body.mass) / 0.6) ** 2
+        + (np.log(blobs["peak"]) / 0.4) ** 2
+        + (np.log(blobs["length_px"] / body.length_px) / 0.45) ** 2
+        + (np.log(blobs["width_px"] / body.width_px) / 0.55) ** 2
+    )
+    return np.exp(-misfit / 2)

@@ -1,0 +1,110 @@
+"""A new background from one frame, for when the old one no longer fits the picture."""
+
+import numpy as np
+
+from zfd.core.arrays import Array, Grey
+from zfd.layouts.model import Overrides
+from zfd.tracking import filters
+from zfd.tracking.background import Background, to_grey
+from zfd.tracking.body import (
+    NOISE_SIGMAS,
+    OUTLINE_SHARE,
+    Body,
+    Contrast,
+    fixed_threshold,
+    likeness,
+    measured_contrast,
+    noise_floor,
+)
+from zfd.tracking.segmenter import Segmenter
+
+FOUND_SHARE = 0.25
+"""The fish are taken to be visible when their likenesses add up to this share of their number."""
+SURE_SHARE = 0.55
+FILL_LENGTHS = 0.7
+
+
+def rebuild_background(
+    raw: Grey,
+    relit: Array,
+    fits: bool,
+    contrast: Contrast,
+    body: Body,
+    fish: int,
+    segmenter: Segmenter,
+    overrides: Overrides,
+) -> tuple[Background, int, float] | None:
+    """Return the frame less its fish, with the smoothing and the noise; None if no fish shows.
+
+    `relit` is the old ground in the new light, and `fits` says that it matches the frame.
+    `contrast` is the first guess; the fish may have another, even the opposite one.
+    """
+    if np.ptp(raw[::2, ::2]) < 2 * noise_floor(0):
+        return None
+    quiet = OUTLINE_SHARE * contrast.usual_levels() / NOISE_SIGMAS
+    smoothing_px = filters.choose_smoothing(raw, relit, quiet, body.width_px)
+    noise = filters.measure_noise(raw, relit, smoothing_px)
+    frame = filters.smooth(raw, smoothing_px)
+    best_score, best = FOUND_SHARE * fish, None
+    for sign in (contrast.sign, -contrast.sign)[: 1 if fits or overrides.polarity else 2]:
+        empty = relit if fits else _carry_marks_over(frame, relit, sign, body)
+        score, found = _find_contrast(frame, empty, sign, contrast, noise, body, fish, segmenter)
+        if score > best_score:
+            best_score, best = score, Background(empty, found)
+        if best_score >= SURE_SHARE * fish:
+            break
+    if best is None:
+        return None
+    blobs = segmenter.find(frame, best, 0.1 * body.area_px)
+    blobs = blobs[(blobs["area_px"] < 2 * (fish + 1) * body.area_px) & (blobs["peak"] > 0.4)]
+    under = filters.widen(segmenter.draw(blobs), body.width_px / 2) > 0
+    contrast = best.contrast
+    if overrides.threshold:
+        contrast = fixed_threshold(contrast, overrides.threshold)
+    # One frame's grain is now in the background too, until learning has averaged it away.
+    noise *= 2**0.5
+    return Background(np.where(under, best.ground, frame), contrast), smoothing_px, noise
+
+
+def _carry_marks_over(frame: Grey, old: Array, sign: float, body: Body) -> Array:
+    """Guess at the frame without fish: fill thin things, except those that the old ground had."""
+    size_px = FILL_LENGTHS * body.length_px
+    picture = to_grey(old)
+    marks = [way * (filters.without_thin_things(picture, way, size_px) - old) for way in (1, -1)]
+    filled = filters.without_thin_things(frame, sign, size_px)
+    thin = np.maximum(sign * (filled - frame), 0)
+    return filled - sign * np.minimum(thin, 1.5 * filters.widen(np.maximum(*marks), 1).clip(0))
+
+
+def _find_contrast(
+    frame: Grey,
+    empty: Array,
+    sign: float,
+    guess: Contrast,
+    noise: float,
+    body: Body,
+    fish: int,
+    segmenter: Segmenter,
+) -> tuple[float, Contrast]:
+    """Return the contrast at which the frame's blobs are most like the fish, after its score."""
+    ground = float(np.median(empty[::8, ::8]))
+    if sign == guess.sign and guess.slope:
+        ground = guess.usual_levels() / guess.slope
+    background = Background(empty, guess)
+    best = 0.0, guess
+    for factor in (1, 1.5, 1 / 1.5, 2.2, 1 / 2.2, 3.3, 1 / 3.3, 5, 8):
+        levels = guess.usual_levels() * factor
+        if not 2 * noise_floor(noise) < levels < 300:
+            continue
+        background.set_contrast(measured_contrast(sign, levels, max(ground, levels), noise))
+        blobs = segmenter.find(frame, background, 0.3 * body.area_px)
+        scores = likeness(blobs, body) * (blobs["relief"] > 0.5 * blobs["peak"])
+        chosen = np.argsort(-scores)[:fish]
+        if scores[chosen].sum() > best[0]:
+            peak = np.average(blobs["peak"][chosen], weights=scores[chosen])
+            trial = background.contrast
+            found = trial._replace(slope=float(trial.slope * peak), least=float(trial.least * peak))
+            best = float(scores[chosen].sum()), found
+        if best[0] >= SURE_SHARE * fish:
+            break
+    return best

@@ -1,0 +1,94 @@
+"""Finding fish that have not moved, and so are part of the background, by shape and contrast."""
+
+import numpy as np
+
+from zfd.core.arrays import Array, Grey, Records
+from zfd.layouts.model import Overrides
+from zfd.tracking.background import Background
+from zfd.tracking.body import Body, Contrast, likeness, noise_floor, typical_body
+from zfd.tracking.filters import widen, without_thin_things
+from zfd.tracking.segmenter import Segmenter
+from zfd.tracking.sightings import Look, commonest_kind, contrast_of, in_grey_levels, real_blobs
+
+MIN_LIKENESS = 0.3
+FILL_WIDTHS = 2.5
+"""Filling this many body widths removes a fish, or two side by side, and leaves wider things."""
+MIN_LENGTH_PX = 8
+SLENDER = 2.5, 12.0
+MIN_TAPER = 0.12
+MIN_SOLIDITY = 0.6
+"""A fish fills this share of the ellipse with its moments; a corner or a letter does not."""
+
+
+def lift_resting_fish(
+    ground: Array,
+    picture: Grey,
+    cleared: Array,
+    contrast: Contrast,
+    body: Body,
+    segmenter: Segmenter,
+    wanted: Array,
+) -> None:
+    """Take fish out of `ground`, up to the number `wanted` in each arena, and count them off.
+
+    `picture` is the ground as it was, and `cleared` a guess at it with no fish.
+    """
+    blobs = segmenter.find(picture, Background(cleared, contrast), 0.3 * body.area_px)
+    blobs = blobs[blobs["relief"] > 0.5 * blobs["peak"]]
+    scores = likeness(blobs, body)
+    lifted = []
+    for index in np.argsort(-scores):
+        blob = blobs[index]
+        peak = blob["peak_y"], blob["peak_x"]
+        still_there = abs(ground[peak] - picture[peak]) < 1
+        if scores[index] >= MIN_LIKENESS and wanted[blob["arena"]] > 0 and still_there:
+            wanted[blob["arena"]] -= 1
+            lifted.append(index)
+    if lifted:
+        under = widen(segmenter.draw(blobs[lifted]), body.width_px / 2) > 0
+        ground[under] = cleared[under]
+
+
+def look_at_still_things(
+    picture: Grey, sign: float, noise: float, segmenter: Segmenter, overrides: Overrides
+) -> Look | None:
+    """Measure the likeliest fish in one picture, when none has moved to show what they are like."""
+    best = None
+    size_px = 9
+    while size_px < min(picture.shape) / 2:
+        background = Background(
+            without_thin_things(picture, sign, size_px), in_grey_levels(sign, 255)
+        )
+        threshold = 64.0
+        while threshold >= noise_floor(noise):
+            background.set_contrast(in_grey_levels(sign, threshold))
+            blobs = real_blobs(segmenter.find(picture, background), picture.shape, overrides)
+            shaped = _fish_shaped(blobs, picture.shape)
+            # Only a fish that this threshold outlines, and this filling removes, is measured well.
+            shaped &= (blobs["peak"] > 2.7 * threshold) & (blobs["peak"] < 6 * threshold)
+            shaped &= blobs["width_px"] < size_px / 1.5
+            if shaped.any():
+                kind, salience = commonest_kind(blobs[shaped])
+                if best is None or salience > best.salience:
+                    contrast = contrast_of(kind, sign, noise, overrides)
+                    body = typical_body(kind)
+                    body = body._replace(mass=body.mass / contrast.usual_levels())
+                    best = Look(contrast, body, salience, len(kind))
+            threshold /= 1.6
+        size_px = 3 * size_px - 2
+    return best
+
+
+def _fish_shaped(blobs: Records, shape: tuple[int, ...]) -> Array:
+    slender = blobs["length_px"] / blobs["width_px"]
+    solidity = blobs["area_px"] / (np.pi / 4 * blobs["length_px"] * blobs["width_px"])
+    inside = (blobs["left"] > 0) & (blobs["top"] > 0)
+    inside &= (blobs["right"] < shape[1]) & (blobs["bottom"] < shape[0])
+    return (
+        inside
+        & (blobs["length_px"] >= MIN_LENGTH_PX)
+        & (slender > SLENDER[0])
+        & (slender < SLENDER[1])
+        & (blobs["taper"] > MIN_TAPER)
+        & (solidity > MIN_SOLIDITY)
+    )

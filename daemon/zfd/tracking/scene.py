@@ -1,0 +1,231 @@
+"""Keeps the background true to the picture through changes of light, nudges and disturbances."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from zfd.core.arrays import Array, Grey, Records
+from zfd.layouts.model import Overrides
+from zfd.tracking import filters
+from zfd.tracking.background import Background, to_grey
+from zfd.tracking.body import Contrast, noise_floor
+from zfd.tracking.calibration import Calibration
+from zfd.tracking.nudges import Landmarks, undo_shift
+from zfd.tracking.probes import DRIFT_SHARE, Probes, relight
+from zfd.tracking.rebuilding import FILL_LENGTHS, rebuild_background
+from zfd.tracking.segmenter import MIN_AREA_PX, Segmenter
+
+STRAY_SHARE = 0.02
+"""Beyond the fish themselves, this share of the probes may be wrong in a calm tank."""
+SOLID_THRESHOLDS = 2.0
+"""A probe this many thresholds off shows a thing, where a lesser error may be uneven light."""
+WHOLE_SHARE = 0.7
+"""When this share of the probes changes, it is the light and not something in the water."""
+LAMP_SHARE = 0.4
+LAMP_FRAMES = 3
+"""A change to this share of the picture that then holds for this many frames is a lamp."""
+SETTLE_S = 5.0
+"""Anything else becomes background after lying still for this long."""
+RETRY_S = 0.5
+REBUILD_RATIO = 1.5
+"""Beyond this change of light, a camera's curve and clipping spoil a plain multiplication."""
+NOISE_S = 2.0
+SMALLEST_SHARE = 0.08
+"""Of a fish's area; a fish seen head-on is about a fifth."""
+
+
+class View(NamedTuple):
+    """A segmented frame. `activity` is None when the frame cannot be compared with the last.
+
+    `disturbed` is None in a calm tank, and otherwise says which arenas hold something large.
+    """
+
+    frame: Grey
+    background: Background
+    blobs: Records
+    activity: Array | None
+    disturbed: Array | None = None
+
+
+class Scene:
+    """The empty tank as it is now. After a nudge, frames are moved back onto it by `shift`."""
+
+    def __init__(
+        self, calibration: Calibration, segmenter: Segmenter, overrides: Overrides
+    ) -> None:
+        self.body = calibration.body
+        self.shift = 0, 0
+        self.level = 0.0
+        self.renewals = 0
+        self.probes = Probes(segmenter.labels)
+        self._segmenter, self._overrides = segmenter, overrides
+        self._fish, self._most_fish = sum(calibration.fish), max(calibration.fish)
+        covered = self._fish * self.body.area_px / np.count_nonzero(segmenter.labels >= 0)
+        self._stray_share = STRAY_SHARE + 2 * covered
+        self._previous: Grey | None = None
+        self._still_s = self._retry_s = 0.0
+        self._still_frames = 0
+        self._tried_level = -1.0
+        background = Background(calibration.ground, calibration.contrast)
+        self._adopt(background, calibration.smoothing_px, calibration.noise)
+
+    def view(self, raw: Grey, elapsed_s: float) -> View | None:
+        """Segment a frame, or return None when no fish could be seen in it."""
+        self._retry_s -= elapsed_s
+        frame, background = self._prepare(raw), self.background
+        self.level, noise, drifted, wrong = self.probes.read(
+            frame, background.ground, background.contrast
+        )
+        view: View | None
+        if (
+            drifted > 2
+            or wrong > self._stray_share
+            or self._landmarks.have_moved(frame, background.ground)
+        ):
+            view = self._adapt(raw, frame, elapsed_s, wrong)
+        else:
+            self._follow_noise(noise, elapsed_s)
+            view = self._segment(raw, frame, self._previous, elapsed_s)
+        if view and view.disturbed is None:
+            self._still_s = self._still_frames = 0
+        self._previous = view.frame if view else None
+        return view
+
+    def steady(self, raw: Grey) -> Grey:
+        """Return a frame as it would be had nothing been nudged."""
+        return raw if self.shift == (0, 0) else undo_shift(raw, self.shift, self.background.ground)
+
+    def max_area_px(self) -> float:
+        """Return an area that all the fish of an arena together would not reach."""
+        return 1.5 * (self._most_fish + 3) * self.body.area_px
+
+    def _adopt(self, background: Background, smoothing_px: int, noise: float) -> None:
+        self.background, self._smoothing_px, self._noise = background, smoothing_px, noise
+        self._landmarks = Landmarks(background.picture(), noise)
+        self._gain = 1.0
+
+    def _prepare(self, raw: Grey) -> Grey:
+        return filters.smooth(self.steady(raw), self._smoothing_px)
+
+    def _activity_step(self) -> int:
+        contrast = self.background.contrast
+        return min(int(max(contrast.share * contrast.usual_levels(), 1.5 * contrast.floor)), 254)
+
+    def _find(self, frame: Grey, background: Background, previous: Grey | None = None) -> Records:
+        least_px = self._overrides.min_area_px or SMALLEST_SHARE * self.body.area_px
+        return self._segmenter.find(
+            frame, background, max(least_px, MIN_AREA_PX), previous, self._activity_step()
+        )
+
+    def _segment(self, raw: Grey, frame: Grey, previous: Grey | None, elapsed_s: float) -> View:
+        blobs = self._find(frame, self.background, previous)
+        if self._segmenter.largest_px > self.max_area_px():
+            return self._see_past_disturbance(raw, frame, elapsed_s, 1.0, 0.0)
+        activity = None if previous is None else self._segmenter.activity
+        return View(frame, self.background, blobs, activity)
+
+    def _follow_noise(self, noise: float, elapsed_s: float) -> None:
+        self._noise += min(elapsed_s / NOISE_S, 1.0) * (noise - self._noise)
+        contrast, floor = self.background.contrast, noise_floor(self._noise)
+        if abs(floor - contrast.floor) > 0.15 * floor and not self._overrides.threshold:
+            self.background.set_contrast(contrast._replace(floor=floor))
+
+    def _adapt(self, raw: Grey, frame: Grey, elapsed_s: float, changed: float) -> View | None:
+        """Explain a frame of which the share `changed` does not fit the background."""
+        background, probes = self.background, self.probes
+        gains = probes.gains(frame, background.ground)
+        nudged = self._find_nudge(frame, float(np.median(gains)))
+        if nudged:
+            frame, self._previous, self._retry_s = self._prepare(raw), None, 0.0
+            gains = probes.gains(frame, background.ground)
+        gain = float(np.median(gains))
+        contrast = _dimmed(background.contrast, gain)
+        expected = probes.expected(background.ground, gains)
+        errors = np.abs(frame.take(probes.places) - expected) / contrast.threshold(expected)
+        fits = (errors > 1).mean() <= self._stray_share
+        intruded = (errors > SOLID_THRESHOLDS).mean() > self._stray_share
+        visible = contrast.usual_levels() > 2 * contrast.floor
+        far = not 1 / REBUILD_RATIO < self._gain * gain < REBUILD_RATIO
+        noisier = (errors > 1).mean() > 0.1 and self._is_noisier(frame)
+        renewed = not fits and (changed > WHOLE_SHARE or noisier)
+        if nudged or far or renewed:
+            if view := self._rebuild(raw, gains, bool(fits and visible), renewed):
+                return view
+            if not visible or (intruded and renewed):
+                return None
+        if intruded:
+            return self._see_past_disturbance(raw, frame, elapsed_s, gain, changed)
+        previous = self._previous
+        slightest = DRIFT_SHARE * contrast.threshold(self.level) / max(self.level, 1)
+        if np.abs(gains - 1).max() > slightest:
+            background.ground = relight(background.ground, gains)
+            background.set_contrast(contrast)
+            self._gain = 1.0 if far else self._gain * gain
+            previous = None if previous is None else to_grey(relight(previous, gains))
+        return self._segment(raw, frame, previous, elapsed_s)
+
+    def _is_noisier(self, frame: Grey) -> bool:
+        contrast = self.background.contrast
+        noise = filters.measure_noise(frame, self.background.ground, 1)
+        return bool(noise_floor(noise) > 1.5 * contrast.threshold(self.level))
+
+    def _find_nudge(self, frame: Grey, gain: float) -> bool:
+        ground = self.background.ground
+        if not self._landmarks.have_moved(frame, ground, gain):
+            return False
+        shift = self._landmarks.find_shift(frame, ground, gain)
+        if shift:
+            self.shift = self.shift[0] + shift[0], self.shift[1] + shift[1]
+        return shift is not None
+
+    def _rebuild(self, raw: Grey, gains: Array, fits: bool, renewed: bool) -> View | None:
+        """Take this frame as the background, if the fish can be found in it and left out."""
+        if self._retry_s > 0 and abs(self.level - self._tried_level) < 0.1 * self.level + 2:
+            return None
+        self._retry_s, self._tried_level = RETRY_S, self.level
+        relit = relight(self.background.ground, gains)
+        contrast = _dimmed(self.background.contrast, float(np.median(gains)))
+        rebuilt = rebuild_background(
+            self.steady(raw), relit, fits, contrast, self.body, self._fish, self._segmenter,
+            self._overrides,
+        )  # fmt: skip
+        if rebuilt is None:
+            return None
+        self._adopt(*rebuilt)
+        self.renewals += renewed
+        frame = self._prepare(raw)
+        return View(frame, self.background, self._find(frame, self.background), None)
+
+    def _see_past_disturbance(
+        self, raw: Grey, frame: Grey, elapsed_s: float, gain: float, changed: float
+    ) -> View:
+        """Segment against a background that, for one frame, takes in all far wider than a fish."""
+        places, segmenter = self.probes.places, self._segmenter
+        values = frame.take(places)
+        still = self._previous is not None and (
+            (cv2.absdiff(values, self._previous.take(places)) > self._activity_step()).mean()
+            < self._stray_share / 2
+        )
+        self._still_s = self._still_s + elapsed_s if still else 0.0
+        self._still_frames = self._still_frames + 1 if still else 0
+        lamp = changed > LAMP_SHARE and self._still_frames >= LAMP_FRAMES
+        if lamp or self._still_s > SETTLE_S:
+            gains = self.probes.gains(frame, self.background.ground)
+            if view := self._rebuild(raw, gains, False, lamp):
+                return view
+        contrast = _dimmed(self.background.contrast, gain)
+        ground = self.background.ground * np.float32(gain)
+        wide = filters.without_thin_things(frame, contrast.sign, FILL_LENGTHS * self.body.length_px)
+        off = np.abs(wide[::4, ::4] - ground[::4, ::4]) > contrast.threshold(ground[::4, ::4])
+        arenas = segmenter.labels[::4, ::4][off]
+        covered_px = 16 * np.bincount(arenas[arenas >= 0], minlength=segmenter.arenas)
+        disturbed = (covered_px > 2 * self.body.area_px) | (segmenter.arenas == 1)
+        background = Background(np.where(contrast.sign * (ground - wide) > 0, wide, ground), contrast)
+        blobs = self._find(frame, background, self._previous)
+        activity = None if self._previous is None else segmenter.activity
+        return View(frame, background, blobs, activity, disturbed)
+
+
+def _dimmed(contrast: Contrast, gain: float) -> Contrast:
+    return contrast._replace(least=contrast.least * gain)

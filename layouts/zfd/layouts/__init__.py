@@ -1,0 +1,1 @@
+"""Arenas, zones and sensors, and the accounting of time and passages in them."""

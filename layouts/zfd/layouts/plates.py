@@ -1,0 +1,220 @@
+"""Finding the wells of a plate in a picture.
+
+Wells repeat, and clamps, labels and fish do not. So the picture's edges are matched against
+themselves to find the lattice, all its cells are averaged into one, and the well is found in that.
+"""
+
+import math
+import re
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from zfd.core.arrays import Array, Grey
+from zfd.core.errors import ZfdError
+from zfd.layouts.model import Arena, Layout
+
+STANDARD_PLATES = {
+    6: (2, 3, 3.912),
+    12: (3, 4, 2.601),
+    24: (4, 6, 1.93),
+    48: (6, 8, 1.308),
+    96: (8, 12, 0.9),
+}
+"""Rows, columns and the distance between well centres in cm."""
+MAX_ROWS, MAX_COLUMNS = 26, 48
+
+CELL_PX = 48
+"""The side of one lattice cell once the plate is drawn square."""
+MAX_TURN_DEG = 12.0
+MIN_FILL = 0.25
+"""The plate spans at least this share of the picture."""
+MIN_LIKENESS = 0.25
+"""The least correlation of a typical well with the average one, below which there is no plate."""
+
+
+@dataclass(frozen=True)
+class Plate:
+    """A plate to look for. The pitch is known for standard plates only."""
+
+    name: str
+    rows: int
+    columns: int
+    pitch_cm: float | None = None
+
+
+def plate_preset(name: str) -> Plate | None:
+    """Return the plate that a name such as plate-96 or plate-4x4 stands for."""
+    name = name.lower()
+    if (match := re.fullmatch(r"plate-(\d{1,4})", name)) and int(match[1]) in STANDARD_PLATES:
+        return Plate(name, *STANDARD_PLATES[int(match[1])])
+    if match := re.fullmatch(r"plate-(\d{1,4})[x×](\d{1,4})", name):
+        rows, columns = int(match[1]), int(match[2])
+        if not (0 < rows <= MAX_ROWS and 0 < columns <= MAX_COLUMNS and rows * columns > 1):
+            limits = f"{MAX_ROWS} rows and {MAX_COLUMNS} columns"
+            raise ZfdError(f"{name}: a plate has two wells or more, in at most {limits}")
+        return Plate(name, rows, columns)
+    return None
+
+
+def find_wells(plate: Plate, picture: Grey) -> Layout:
+    """Return a layout with one arena of one fish for each well, A1 at the top left."""
+    widest_px = min(picture.shape[0] / plate.rows, picture.shape[1] / plate.columns)
+    scale = min(1.0, 2 * CELL_PX / widest_px)
+    edges = _edges(cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA))
+    lattice = _find_lattice(edges, plate, widest_px * scale)
+    square, to_edges = _draw_square(edges, lattice)
+    cell, centre, radius, is_round = _find_well(square)
+    places = _choose_wells(plate, square, cell, centre, to_edges, edges.shape)
+    centres = (places @ to_edges[:, :2].T + to_edges[:, 2] + 0.5) / scale - 0.5
+    steps = np.concatenate([np.diff(centres, axis=axis).reshape(-1, 2) for axis in (0, 1)])
+    pitches_px = np.hypot(*steps.T)
+    # Wells stay apart even where perspective brings them closest.
+    reach_px = min(radius / CELL_PX * pitches_px.mean(), pitches_px.min() / 2 - 1)
+    corners = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) @ (lattice / np.hypot(*lattice)).T
+    arenas = []
+    for row, column in np.ndindex(plate.rows, plate.columns):
+        name = f"{chr(ord('A') + row)}{column + 1}"
+        x, y = centres[row, column].round(1).tolist()
+        if is_round:
+            arenas.append(Arena(name=name, fish=1, circle=(x, y, round(float(reach_px), 1))))
+        else:
+            polygon = tuple(map(tuple, (corners * reach_px + (x, y)).round(1).tolist()))
+            arenas.append(Arena(name=name, fish=1, polygon=polygon))
+    px_per_cm = round(float(pitches_px.mean()) / plate.pitch_cm, 3) if plate.pitch_cm else None
+    return Layout(name=plate.name, px_per_cm=px_per_cm, arenas=tuple(arenas))
+
+
+def _edges(picture: Array) -> Array:
+    """Return edge strength, compressed so that a black clamp weighs little more than a wall."""
+    smooth = cv2.GaussianBlur(picture.astype(np.float32), (0, 0), 1.0)
+    slope = cv2.magnitude(cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1))
+    return np.sqrt(np.minimum(slope, np.quantile(slope, 0.97)))
+
+
+def _find_lattice(edges: Array, plate: Plate, widest_px: float) -> Array:
+    """Return the steps to the next column and to the next row, as the columns of a matrix."""
+    detail = edges - cv2.GaussianBlur(edges, (0, 0), widest_px / 8)
+    reach = math.ceil(1.2 * widest_px) + 4
+    shape = [cv2.getOptimalDFTSize(side + 2 * reach) for side in edges.shape]
+    power = np.abs(np.fft.rfft2(detail, shape)) ** 2
+    match = np.roll(np.fft.irfft2(power, shape), (reach, reach), (0, 1))
+    match = match[: 2 * reach + 1, : 2 * reach + 1].astype(np.float32)
+    pitches = np.arange(MIN_FILL * widest_px, 1.1 * widest_px, 0.5)[:, None]
+    angles = np.radians(np.arange(-MAX_TURN_DEG, MAX_TURN_DEG + 0.1, 0.25))[None]
+    across = np.stack([pitches * np.cos(angles), pitches * np.sin(angles)], axis=-1)
+    down = across[..., ::-1] * (-1, 1)
+    repeats = [step for step, count in ((across, plate.columns), (down, plate.rows)) if count > 1]
+    scores = np.min(
+        [
+            cv2.remap(match, (step + reach).astype(np.float32), None, cv2.INTER_CUBIC)  # type: ignore[call-overload]
+            for step in repeats
+        ],
+        axis=0,
+    )
+    best = np.unravel_index(scores.argmax(), scores.shape)
+    # The edges also repeat at every second or third well.
+    for divisor in (3, 2):
+        near = np.abs(pitches[:, 0] - pitches[best[0], 0] / divisor) <= 1
+        if near.any() and scores[near, best[1]].max() > 0.7 * scores[best]:
+            best = np.flatnonzero(near)[scores[near, best[1]].argmax()], best[1]
+            break
+    return np.column_stack([across[best], down[best]])
+
+
+def _draw_square(edges: Array, lattice: Array) -> tuple[Array, Array]:
+    """Redraw the edges with upright cells of CELL_PX; also return the 2×3 matrix back."""
+    to_edges = lattice / CELL_PX
+    height, width = edges.shape
+    corners = np.linalg.solve(to_edges, [[0, width, 0, width], [0, 0, height, height]])
+    origin = corners.min(axis=1) - CELL_PX
+    columns, rows = np.ceil((corners.max(axis=1) - origin) / CELL_PX).astype(int) + 1
+    matrix = np.column_stack([to_edges, to_edges @ origin])
+    smooth = cv2.GaussianBlur(edges, (0, 0), 0.5 * float(np.hypot(*to_edges[0])))
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    size = int(columns * CELL_PX), int(rows * CELL_PX)
+    return cv2.warpAffine(smooth, matrix, size, flags=flags), matrix
+
+
+def _find_well(square: Array) -> tuple[Array, Array, float, bool]:
+    """Return the average cell centred on its well, that centre, the wall's radius, and roundness.
+
+    A well is a wide quiet floor with an edge all around it.
+    """
+    cells = square.reshape(-1, CELL_PX, square.shape[1] // CELL_PX, CELL_PX).swapaxes(1, 2)
+    cell = cells.reshape(-1, CELL_PX, CELL_PX).mean(axis=0)
+    half = CELL_PX // 2
+    dy, dx = np.abs(np.mgrid[-half:half, -half:half])
+    spectrum = np.fft.rfft2(cell)
+    best_score, best = -np.inf, (np.zeros(2, int), 0, True)
+    distances = {True: np.hypot(dx, dy), False: np.maximum(dx, dy)}
+    for is_round, distance in distances.items():
+        for radius in range(round(0.27 * CELL_PX), half + 1):
+            wall, floor = np.abs(distance - radius) <= 0.75, distance < radius - 3
+            pattern = np.fft.ifftshift(wall / wall.sum() - floor / floor.sum())
+            scores = np.fft.irfft2(spectrum * np.fft.rfft2(pattern).conj(), cell.shape)
+            if scores.max() > best_score:
+                centre = np.array(np.unravel_index(scores.argmax(), cell.shape))[::-1]
+                best_score, best = scores.max(), (centre, radius, is_round)
+    centre, radius, is_round = best
+    cell = np.roll(cell, half - centre[::-1], (0, 1))
+    # Seen from an angle or through a meniscus, fish swim as far out as the outermost ring.
+    distance = distances[is_round].round()
+    rings = np.array([np.median(cell[distance == ring]) for ring in range(half + 1)])
+    strong = rings - rings[: radius - 3].mean() > 0.5 * (rings[radius] - rings[: radius - 3].mean())
+    outermost = np.flatnonzero(strong).max(initial=radius)
+    return cell.astype(np.float32), centre, min(float(outermost), half - 0.5), is_round
+
+
+def _choose_wells(
+    plate: Plate, square: Array, cell: Array, centre: Array, to_edges: Array, shape: tuple[int, ...]
+) -> Array:
+    """Return the (rows, columns, 2) centres, in the square drawing, of the best block of wells."""
+    half, slack = CELL_PX // 2, CELL_PX // 8
+    likeness = cv2.matchTemplate(square, cell, cv2.TM_CCOEFF_NORMED)
+    xs, ys = (
+        np.arange(start + CELL_PX, side - CELL_PX, CELL_PX)
+        for start, side in zip(centre, square.shape[::-1], strict=True)
+    )
+    places = np.stack(np.meshgrid(xs, ys), axis=-1).astype(np.float32)
+    found, scores = places.copy(), np.zeros(places.shape[:2])
+    for index in np.ndindex(scores.shape):
+        x, y = places[index].astype(int) - half - slack
+        near = likeness[y : y + 2 * slack + 1, x : x + 2 * slack + 1]
+        _, scores[index], _, offset = cv2.minMaxLoc(near)
+        found[index] += np.array(offset) - slack
+    in_picture = places @ to_edges[:, :2].T + to_edges[:, 2]
+    border = 0.3 * CELL_PX * np.hypot(*to_edges[0, :2])
+    scores[((in_picture < border) | (in_picture > np.array(shape[::-1]) - border)).any(-1)] = 0
+    rows, columns = plate.rows, plate.columns
+    wells = scores > max(MIN_LIKENESS, 0.75 * np.sort(scores, axis=None)[-rows * columns :].mean())
+    seen = [int((2 * wells.sum(a) > wells.sum(a).max()).sum()) for a in (1, 0)]
+    if seen[0] * seen[1] < 2:
+        raise ZfdError(f"{plate.name}: no plate of wells was found; give a layout file instead")
+    if seen[0] > rows or seen[1] > columns or len(ys) < rows or len(xs) < columns:
+        raise _other_plate(plate, seen)
+    blocks = np.lib.stride_tricks.sliding_window_view(scores, (rows, columns))
+    top, left = np.unravel_index(blocks.sum(axis=(2, 3)).argmax(), blocks.shape[:2])
+    block = np.s_[top : top + rows, left : left + columns]
+    weakest_line = min(np.median(scores[block], axis=axis).min() for axis in (0, 1))
+    if weakest_line < max(MIN_LIKENESS, 0.55 * np.median(scores[block])):
+        raise _other_plate(plate, seen)
+    return _smooth_grid(places[block], found[block], scores[block])
+
+
+def _other_plate(plate: Plate, seen: list[int]) -> ZfdError:
+    return ZfdError(
+        f"{plate.name} has {plate.rows} rows of {plate.columns} wells, but the picture seems to"
+        f" show {seen[0]} rows of {seen[1]}; use plate-{seen[0]}x{seen[1]} or a layout file"
+    )
+
+
+def _smooth_grid(places: Array, found: Array, scores: Array) -> Array:
+    """Fit a gently bent grid through the wells found, which follows a tilted camera."""
+    x, y = (places - places.mean(axis=(0, 1))).reshape(-1, 2).T / CELL_PX
+    terms = [np.ones_like(x), x, y] + ([x * y, x * x, y * y] if min(scores.shape) > 3 else [])
+    design, weights = np.column_stack(terms), np.maximum(scores.reshape(-1, 1), 0) ** 2
+    offsets = (found - places).reshape(-1, 2)
+    fit = np.linalg.lstsq(design * weights, offsets * weights, rcond=None)[0]
+    return places + (design @ fit).reshape(places.shape)
