@@ -1,5 +1,6 @@
 """What is known of each frame, as arrays. The journal stores these very bytes."""
 
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,9 @@ from zfd.core.timing import NOMINAL_FPS
 
 MISSING, ALONE, MERGED = 0, 1, 2
 STATE_NAMES = ("missing", "alone", "merged")
+
+GROUP_ROWS = 50_000
+"""Rows handled at once: enough to hide the cost of a call, few enough to keep memory flat."""
 
 FRAME_ROW = np.dtype([("frame", "<i8"), ("time_s", "<f8"), ("captured_ns", "<i8")])
 """One frame. `time_s` is NaN for images with no frame rate."""
@@ -47,4 +51,26 @@ class Block(NamedTuple):
 
 def join_blocks(blocks: list[Block]) -> Block:
     """Return successive blocks as one."""
-    return Block(*(np.concatenate(parts) for parts in zip(*blocks, strict=True)))
+    # Joining bytes is many times faster than np.concatenate, which compares every field.
+    return Block(
+        *(
+            np.frombuffer(b"".join(map(np.ndarray.tobytes, parts)), parts[0].dtype).reshape(
+                sum(map(len, parts)), *parts[0].shape[1:]
+            )
+            for parts in zip(*blocks, strict=True)
+        )
+    )
+
+
+def regroup(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Join successive blocks into ones of about GROUP_ROWS rows."""
+    group: list[Block] = []
+    rows = 0
+    for block in blocks:
+        group.append(block)
+        rows += block.tracks.size + block.arenas.size
+        if rows >= GROUP_ROWS:
+            yield join_blocks(group)
+            group, rows = [], 0
+    if group:
+        yield join_blocks(group)

@@ -1,7 +1,10 @@
-"""How a frame's time is read when it is unknown or follows a silence."""
+"""How frames are sampled, and how time is read when it is unknown or follows a silence."""
 
 NOMINAL_FPS = 25.0
 """Paces the tracker and drawn video when frames have no time. It never reaches a result."""
+
+SAMPLES = 21
+"""Frames to calibrate from: enough for a median that swimming fish leave no mark on."""
 
 STALL_S = 1.0
 STALL_INTERVALS = 5.0

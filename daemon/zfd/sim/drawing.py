@@ -54,6 +54,8 @@ def draw_fish(
                 pattern = 1.0
                 for wave in range(STRIPES):
                     place = along + look.slants[wave] * abs(across)
-                    pattern += 0.11 * math.sin(math.tau * look.waves[wave] * place + look.phases[wave])
+                    pattern += 0.11 * math.sin(
+                        math.tau * look.waves[wave] * place + look.phases[wave]
+                    )
                 share = exposure * cover * look.opacity * pattern * (1.1 - 0.4 * along)
                 picture[row, column] += share * (ink - picture[row, column])

@@ -95,7 +95,10 @@ def tank_layout(spec: TankSpec) -> Layout:
         Zone(name="bottom", rect=(left, middle, right, bottom)),
     )
     feeder = (left + right) / 2, (top + middle) / 2, (bottom - top) / 10
-    sensors = Sensor(name="midline", between=("bottom", "top")), Sensor(name="feeder", circle=feeder)
+    sensors = (
+        Sensor(name="midline", between=("bottom", "top")),
+        Sensor(name="feeder", circle=feeder),
+    )
     arena = Arena(name="tank", rect=water_rect(spec), fish=spec.fish, zones=zones, sensors=sensors)
     return Layout(name="simulated tank", arenas=(arena,))
 

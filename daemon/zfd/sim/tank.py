@@ -41,7 +41,9 @@ class SimTank:
         first = np.arange(len(self.looks)) == 0
         for frame in range(spec.frames()):
             progress = frame / spec.frames()
-            rests = "frozen" in spec.troubles or ("rest" in spec.troubles and 0.25 < progress < 0.75)
+            rests = "frozen" in spec.troubles or (
+                "rest" in spec.troubles and 0.25 < progress < 0.75
+            )
             shoal.swim(1 / spec.fps, first & rests)
             smear = np.zeros(2)
             if "darts" in spec.troubles and (frame + 1) % round(DART_EVERY_S * spec.fps) == 0:

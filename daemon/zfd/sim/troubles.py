@@ -12,7 +12,10 @@ def add_bubbles(picture: Array, time_s: float, length_px: float) -> None:
     radius = max(round(length_px / 12), 1)
     for bubble in range(10):
         risen = (bubble * 0.618 + time_s * (0.25 + 0.02 * bubble)) % 1
-        centre = round(0.25 * width + length_px * np.sin(9 * risen + bubble)), round(height * (1 - risen))
+        centre = (
+            round(0.25 * width + length_px * np.sin(9 * risen + bubble)),
+            round(height * (1 - risen)),
+        )
         cv2.circle(picture, centre, radius, 90, 1)
         cv2.circle(picture, centre, radius // 2, 240, -1)
 

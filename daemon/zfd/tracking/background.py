@@ -1,5 +1,7 @@
 """The picture without its fish, and how it follows slow change."""
 
+import copy
+
 import cv2
 import numpy as np
 
@@ -30,6 +32,13 @@ class Background:
         """Work every limit out again, as is needed after a change to `ground`."""
         self.contrast = contrast
         _set_limits(self.ground.reshape(-1), self.limit.reshape(-1), contrast)
+
+    def with_contrast(self, contrast: Contrast) -> "Background":
+        """Return other limits on the same ground."""
+        other = copy.copy(self)
+        other.limit = np.empty_like(self.limit)
+        other.set_contrast(contrast)
+        return other
 
     def learn(self, frame: Grey, elapsed_s: float, tracks: Records, length_px: float) -> None:
         """Move the next rows towards the frame, except in the tracks' boxes."""
@@ -88,9 +97,7 @@ def _learn_rows(
             if track.right > track.left and track.top - border <= row < track.bottom + border:
                 # The ground under a fish follows the light on the ground at either side of it.
                 left, right = max(track.left - border, 0), min(track.right + border, width)
-                step = _middle(
-                    steps[left], steps[right - 1], steps[min(left + 1, right - 1)], contrast.sign
-                )
+                step = _middle(steps[left], steps[right - 1], steps[min(left + 1, right - 1)])
                 for column in range(left, right):
                     steps[column] = step
         for column in range(width):
@@ -99,5 +106,5 @@ def _learn_rows(
 
 
 @kernel
-def _middle(first: float, second: float, third: float, sign: float) -> float:
+def _middle(first: float, second: float, third: float) -> float:
     return max(min(first, second), min(max(first, second), third))

@@ -14,9 +14,10 @@ RUN = np.dtype([("row", "i4"), ("start", "i4"), ("end", "i4"), ("arena", "i4")])
 BLOB = np.dtype(
     [
         *[(name, "i4") for name in ("arena", "first_run", "end_run", "peak_x", "peak_y")],
-        *[(name, "i4") for name in ("left", "top", "right", "bottom")],
+        *[(name, "i4") for name in ("left", "top", "right", "bottom", "owners")],
         *[(name, "f8") for name in ("area_px", "mass", "peak", "relief", "ground", "x", "y")],
-        *[(name, "f8") for name in ("length_px", "width_px", "heading", "taper")],
+        *[(name, "f8") for name in ("length_px", "width_px", "heading", "taper", "quality")],
+        *[(name, "f8") for name in ("stirring", "likeness", "claimed")],
     ],
     align=True,
 )
@@ -24,7 +25,8 @@ BLOB = np.dtype(
 
 `peak` is its greatest depth, and `relief` how far that pixel stands out from its surroundings in
 the frame itself: a mark that is only in the background has none. `heading` points to the heavier
-end, in radians from +x towards +y, and `taper` says how much heavier that end is.
+end, in radians from +x towards +y, and `taper` says how much heavier that end is. `stirring` is
+the share of its rows that changed since the last frame. Linking sets `likeness`, `quality`, the number of `owners`, and the mass that they have `claimed`.
 """
 
 CHUNK_PX = 64
@@ -153,7 +155,7 @@ def _connect(runs: Records) -> Array:
 
 @kernel
 def group_runs(
-    runs: Records, min_area_px: float, grouped: Records, blobs: Records
+    runs: Records, min_area_px: float, arenas: int, grouped: Records, blobs: Records
 ) -> tuple[int, int]:
     """Copy each large enough blob's runs together; return how many blobs, and the largest area."""
     roots = _connect(runs)
@@ -162,16 +164,24 @@ def group_runs(
         areas[roots[index]] += runs[index].end - runs[index].start
         sizes[roots[index]] += 1
     numbers = np.full(len(runs), -1)
+    # Blobs are numbered arena by arena: first count each arena's, then hand the numbers out.
+    next_number = np.zeros(arenas + 1, np.int64)
     count = placed = largest = 0
     for index in range(len(runs)):
-        if roots[index] == index and areas[index] >= min_area_px and count < len(blobs):
-            blob = blobs[count]
+        areas[index] *= areas[index] >= min_area_px and count < len(blobs)
+        count += areas[index] > 0
+        next_number[runs[index].arena + 1] += areas[index] > 0
+    for arena in range(arenas):
+        next_number[arena + 1] += next_number[arena]
+    for index in range(len(runs)):
+        if areas[index]:
+            numbers[index] = next_number[runs[index].arena]
+            next_number[runs[index].arena] += 1
+            blob = blobs[numbers[index]]
             blob.arena, blob.area_px = runs[index].arena, areas[index]
             blob.first_run = blob.end_run = placed
-            numbers[index] = count
             placed += sizes[index]
             largest = max(largest, areas[index])
-            count += 1
         if numbers[roots[index]] >= 0:
             blob = blobs[numbers[roots[index]]]
             grouped[blob.end_run] = runs[index]
@@ -182,7 +192,9 @@ def group_runs(
 @kernel
 def pixel_depth(value: float, ground: float, contrast: Contrast) -> float:
     """Return a pixel's difference from its ground, as a share of a fish's contrast there."""
-    return contrast.sign * (min(ground, 255.0) - value) / max(contrast.slope * ground, contrast.least)
+    return (
+        contrast.sign * (min(ground, 255.0) - value) / max(contrast.slope * ground, contrast.least)
+    )
 
 
 @kernel
@@ -236,26 +248,60 @@ def _measure_shape(
 
 
 @kernel
-def _measure_relief(blob: Record, frame: Grey, contrast: Contrast) -> None:
-    """Compare the peak with the second clearest of eight pixels around the blob."""
+def _pixel(frame: Grey, column: int, row: int) -> float:
     height, width = frame.shape
+    return frame[min(max(row, 0), height - 1), min(max(column, 0), width - 1)]
+
+
+@kernel
+def _measure_relief(blob: Record, frame: Grey, contrast: Contrast) -> None:
+    """Compare the peak with the second clearest of eight pixels around it, and past the ends.
+
+    The ends tell a fish from a stretch of a dark seam, which stands out to its sides only.
+    """
     reach = int(blob.width_px) + 2
     clearest = second = -255.0
     for dy in range(-1, 2):
         for dx in range(-1, 2):
-            row = min(max(blob.peak_y + dy * reach, 0), height - 1)
-            value = contrast.sign * frame[row, min(max(blob.peak_x + dx * reach, 0), width - 1)]
+            value = contrast.sign * _pixel(
+                frame, blob.peak_x + dx * reach, blob.peak_y + dy * reach
+            )
             clearest, second = max(clearest, value), max(second, min(clearest, value))
+    past = 0.6 * blob.length_px + 2
+    along_x, along_y = past * math.cos(blob.heading), past * math.sin(blob.heading)
+    ahead = contrast.sign * _pixel(frame, round(blob.x + along_x), round(blob.y + along_y))
+    behind = contrast.sign * _pixel(frame, round(blob.x - along_x), round(blob.y - along_y))
+    around = min(second, max(ahead, behind))
     levels = max(contrast.slope * blob.ground, contrast.least)
-    blob.relief = (second - contrast.sign * frame[blob.peak_y, blob.peak_x]) / levels
+    blob.relief = (around - contrast.sign * frame[blob.peak_y, blob.peak_x]) / levels
+
+
+@kernel
+def _measure_stirring(blob: Record, runs: Records, frame: Grey, previous: Grey, step: int) -> None:
+    stirred = 0
+    for index in range(blob.first_run, blob.end_run):
+        run = runs[index]
+        for column in range(run.start, run.end):
+            at = np.uint64(run.row), np.uint64(column)
+            if abs(np.int64(frame[at]) - np.int64(previous[at])) > step:
+                stirred += 1
+                break
+    blob.stirring = stirred / (blob.end_run - blob.first_run)
 
 
 @kernel
 def measure_blobs(
-    blobs: Records, runs: Records, frame: Grey, background: Array, contrast: Contrast
+    blobs: Records,
+    runs: Records,
+    frame: Grey,
+    background: Array,
+    contrast: Contrast,
+    previous: Grey,
+    step: int,
 ) -> None:
     """Fill in the position, size, shape and strength of grouped blobs."""
     for blob in blobs:
         _measure_shape(blob, runs, frame, background, contrast)
         blob.ground = background[blob.peak_y, blob.peak_x]
         _measure_relief(blob, frame, contrast)
+        _measure_stirring(blob, runs, frame, previous, step)

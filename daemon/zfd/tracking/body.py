@@ -30,10 +30,13 @@ class Contrast(NamedTuple):
     share: float
     floor: float
 
+    def levels(self, ground: Array | float) -> Array:
+        """Return a fish's contrast on this ground."""
+        return np.maximum(self.slope * ground, self.least)
+
     def threshold(self, ground: Array | float) -> Array:
         """Return the grey levels by which a pixel must differ from this ground."""
-        levels = np.maximum(self.slope * ground, self.least)
-        return np.maximum(self.share * levels, self.floor)
+        return np.maximum(self.share * self.levels(ground), self.floor)
 
     def usual_levels(self) -> float:
         """Return a fish's contrast on the ground where fish were measured."""
@@ -71,14 +74,3 @@ class Body(NamedTuple):
 def typical_body(blobs: Records) -> Body:
     """Return the median of blobs that are each one fish."""
     return Body(*(float(np.median(blobs[name])) for name in Body._fields))
-
-
-def likeness(blobs: Records, body: Body) -> Array:
-    """Say from 0 to 1 how closely each blob matches one whole fish."""
-    misfit = (
-        (np.log(blobs["mass"] / body.mass) / 0.6) ** 2
-        + (np.log(blobs["peak"]) / 0.4) ** 2
-        + (np.log(blobs["length_px"] / body.length_px) / 0.45) ** 2
-        + (np.log(blobs["width_px"] / body.width_px) / 0.55) ** 2
-    )
-    return np.exp(-misfit / 2)

@@ -8,20 +8,18 @@ from zfd.core.arrays import Array, Grey
 from zfd.layouts.model import Overrides
 from zfd.tracking import filters, resting
 from zfd.tracking.background import Background, to_grey
-from zfd.tracking.body import DARK, LIGHT, NOISE_SIGMAS, OUTLINE_SHARE, Body, Contrast
+from zfd.tracking.body import DARK, LIGHT, NOISE_SIGMAS, OUTLINE_SHARE, Body, Contrast, typical_body
 from zfd.tracking.nudges import Landmarks, undo_shift
 from zfd.tracking.probes import Probes, relight
 from zfd.tracking.segmenter import Segmenter
-from zfd.tracking.sightings import Look, gather_blobs, look_at_movers, real_blobs
-from zfd.tracking.body import typical_body
-from zfd.tracking.sightings import commonest_kind
+from zfd.tracking.sightings import Look, commonest_kind, gather_blobs, look_at_movers, real_blobs
 
-SAMPLES = 21
-"""Frames to calibrate from: enough for a median that swimming fish leave no mark on."""
 SEARCH_NOISE = 3.0
 """Grey levels to which grain is smoothed before anything is known of the fish."""
 DARK_ODDS = 1.5
 """Most rigs show dark fish, so light things must stand out this much more to be the fish."""
+MIRRORED_SHARE = 0.2
+"""A tank has mirrors when this share of the samples holds more fish-like blobs than fish."""
 FEW_PLACES = 6
 CORE_SHARE = 0.5
 """A second, higher outline, which parts a resting fish from a faint wall that it touches."""
@@ -37,6 +35,8 @@ class Calibration:
     contrast: Contrast
     body: Body
     fish: tuple[int, ...]
+    mirrors: bool
+    """Whether there are often more fish to be seen than there are fish."""
     proven: bool
     """Whether fish-shaped things were seen to swim, and not merely to lie there."""
 
@@ -72,8 +72,9 @@ def calibrate(
     ground = footage.empty_tank(look, filters.smooth(clearest, footage.smoothing_px), fish)
     seen = np.median(footage.count_fish(look, ground), axis=0).round().astype(int).tolist()
     counts = tuple(found if n is None else n for n, found in zip(fish, seen, strict=True))
+    mirrors = footage.shows_mirrors(look, ground, counts)
     picture = ground, footage.smoothing_px, footage.noise
-    return Calibration(*picture, look.contrast, look.body, counts, not _is_doubtful(look))
+    return Calibration(*picture, look.contrast, look.body, counts, mirrors, not _is_doubtful(look))
 
 
 def _best(looks: list[Look | None]) -> Look | None:
@@ -160,26 +161,38 @@ class _Footage:
         counts = []
         for frame in self._frames:
             blobs = self._segmenter.find(frame, background, 0.2 * look.body.area_px)
-            blobs = real_blobs(blobs, frame.shape, Overrides())
+            blobs = real_blobs(blobs, Overrides())
             masses = blobs["mass"] / look.body.mass
             fish = np.maximum(np.round(masses - 0.1), masses > 0.45) * (blobs["peak"] > 0.55)
             counts.append(np.bincount(blobs["arena"], fish, self._segmenter.arenas))
         return np.array(counts)
 
+    def shows_mirrors(self, look: Look, ground: Array, fish: tuple[int, ...]) -> bool:
+        background, too_many = Background(ground, look.contrast), 0
+        for frame in self._frames:
+            blobs = real_blobs(self._segmenter.find(frame, background), Overrides())
+            arenas = blobs["arena"][blobs["mass"] > 0.25 * look.body.mass]
+            too_many += bool((np.bincount(arenas, minlength=len(fish)) > fish).any())
+        return too_many > MIRRORED_SHARE * len(self._frames)
+
     def empty_tank(self, look: Look, clearest: Grey, fish: list[int | None]) -> Array:
         """Return the median picture less the fish that rest in it."""
         contrast, body = look.contrast, look.body
         ground = self._median.astype(np.float32)
-        seen = np.quantile(self.count_fish(look, ground), 0.3, axis=0, method="lower")
         # With no count to go by, only a fish that has left its place at some time is believed.
-        wanted = np.array([np.inf if count is None else count for count in fish]) - seen
-        if (wanted <= 0).all():
+        wanted = np.array([np.inf if count is None else count for count in fish])
+        wanted = wanted - self.count_fish(look, ground)
+
+        def lacking() -> bool:
+            return bool(((wanted > 0).mean(axis=0) > 0.35).any())
+
+        if not lacking():
             return ground
-        search = self._segmenter, wanted
+        search = self._segmenter, wanted, fish
         resting.lift_resting_fish(ground, self._median, clearest, contrast, body, *search)
         if look.places >= FEW_PLACES:
             wanted[np.isinf(wanted)] = 0
-        if (wanted <= 0).all():
+        if not lacking():
             return ground
         size_px = resting.FILL_WIDTHS * body.width_px
         cleared = filters.without_thin_things(self._median, contrast.sign, size_px)
@@ -187,7 +200,7 @@ class _Footage:
         core = contrast._replace(share=CORE_SHARE)
         background = Background(ground, core)
         cores = gather_blobs(self._frames, background, self._segmenter, Overrides(), self._fish)
-        if len(cores) and (wanted > 0).any():
-            core_body = typical_body(commonest_kind(cores)[0])
+        if len(cores) and lacking():
+            core_body = typical_body(commonest_kind(cores, ground.shape)[0])
             resting.lift_resting_fish(ground, self._median, cleared, core, core_body, *search)
         return ground

@@ -10,40 +10,37 @@ import numpy as np
 
 from zfd.core.arrays import Array, Record, Records
 from zfd.core.kernel import kernel
+from zfd.core.rows import ALONE, MERGED, MISSING
 from zfd.tracking.body import Body
 from zfd.tracking.matching import cheapest_columns
-from zfd.core.rows import MISSING
+from zfd.tracking.rating import CONVINCING, FAINTEST, is_lifeless
 
 SPREAD_LENGTHS = 0.1
+SPREAD_MERGED = 0.15
 SPREAD_SPEED = 0.3
-"""A prediction is off by about SPREAD_LENGTHS body lengths plus this share of the last step."""
+"""A prediction is off by about SPREAD_LENGTHS body lengths, SPREAD_MERGED more in a crossing, and
+SPREAD_SPEED of the last step."""
 WANDER_LENGTHS_PER_S = 2.0
-COASTING = 0.7
+COASTING = 0.8
 """The share of its last step that a fish is expected to repeat."""
-SEAT_WORTH = 6.0
+HEADWAY_LENGTHS = 0.04
+"""Fish swim forwards, so a prediction leans this far towards the head."""
+TURN_COST = 2.0
+SIZE_SPREAD = 0.12
+"""One fish's mass varies by about this share from frame to frame."""
+SEAT_WORTH = 5.0
 UNEXPLAINED_SEAT_COST = 4.0
 MISSING_COST = 30.0
 BARRED = 1e3
-FAINTEST = 0.1
-"""The least quality that keeps a track which is already there."""
-CONVINCING = 0.5
-"""The least quality that draws a track from afar, or brings a missing one back."""
+WARY_QUALITY = 0.8
 RECENT_S = 0.5
-MAX_CROWDED_S = 2.0
-"""A fish whose blob has shown no sign of it for this long is hidden, and so missing."""
 SURE_MARGIN = 3.0
+SHOWN_ARRIVING, SHOWN_TOUCHING, SHOWN_STAYING = 0.7, 0.3, 0.15
+"""The share of its mass that a fish must add to a shared blob: when it comes from afar, when it
+swims in, and once it has been covered for MAX_COVERED_S. Otherwise it is hidden, and missing."""
+MAX_COVERED_S = 1.0
 
 SEAT = np.dtype([("blob", "i8"), ("rank", "i8"), ("support", "f8")])
-
-
-@kernel
-def blob_quality(blob: Record, body: Body) -> float:
-    """Say from 0 to 1 how much a blob looks like at least one fish."""
-    if blob.relief < 0.35 * blob.peak:
-        return 0.0
-    slender = body.length_px / body.width_px
-    lengthy = min(blob.length_px / body.length_px / 0.6, 1.0) if slender > 2 else 1.0
-    return min(blob.mass / body.mass, 1.0) * min(blob.peak / 0.7, 1.0) ** 0.5 * lengthy
 
 
 @kernel
@@ -58,72 +55,106 @@ def _distance_to_pixels(blob: Record, runs: Records, x: float, y: float) -> floa
 
 @kernel
 def _predict(track: Record, body: Body, steps: int) -> None:
-    coast = COASTING * min(steps, 2) if track.state != MISSING else 0.0
-    track.next_x, track.next_y = track.x + coast * track.vx, track.y + coast * track.vy
-    track.axis, track.blob, track.unsure = track.heading, -1, steps > 2
-    wander = WANDER_LENGTHS_PER_S * min(track.unseen_s, 5.0)
-    speed = math.hypot(track.vx, track.vy)
-    track.spread_px = (SPREAD_LENGTHS + wander) * body.length_px + SPREAD_SPEED * speed
+    track.next_x, track.next_y, track.axis = track.x, track.y, track.heading
+    if track.state != MISSING:
+        coast, headway = COASTING * min(steps, 2), HEADWAY_LENGTHS * body.length_px
+        track.next_x += coast * track.vx + headway * math.cos(track.heading)
+        track.next_y += coast * track.vy + headway * math.sin(track.heading)
+    lengths = SPREAD_LENGTHS + SPREAD_MERGED * (track.state == MERGED)
+    lengths += WANDER_LENGTHS_PER_S * min(track.unseen_s, 5.0)
+    track.spread_px = lengths * body.length_px + SPREAD_SPEED * math.hypot(track.vx, track.vy)
+    track.unsure = steps > 2
 
 
 @kernel
-def _offer_seats(blobs: Records, quality: Array, tracks: Records, body: Body) -> Records:
-    seats = np.empty(len(blobs) * len(tracks), SEAT)
+def _offer_seats(blobs: Records, fish: int, body: Body) -> Records:
+    seats = np.empty(len(blobs) * fish, SEAT)
     count = 0
     for index in range(len(blobs)):
         blob = blobs[index]
-        if quality[index] < FAINTEST:
-            continue
-        fish = blob.mass / body.mass
-        for rank in range(min(int(2 * fish + 1.5), len(tracks))):
-            seat = seats[count]
-            seat.blob, seat.rank = index, rank
-            seat.support = min(max(fish - rank, 0.0), 1.0) * quality[index] if rank else quality[index]
-            count += 1
+        if blob.quality >= FAINTEST:
+            masses = blob.mass / body.mass
+            for rank in range(min(int(1.5 * masses + 1.2), fish)):
+                seat = seats[count]
+                seat.blob, seat.rank, seat.support = index, rank, blob.quality
+                seat.support *= min(max(masses - rank, 0.0), 1.0) if rank else 1.0
+                count += 1
     return seats[:count]
 
 
 @kernel
 def _motion_cost(track: Record, blob: Record, runs: Records, body: Body) -> tuple[float, bool]:
     """Return the cost of a track's being in a blob, and whether the blob is where it should be."""
-    distance = math.sqrt((blob.x - track.next_x) ** 2 + (blob.y - track.next_y) ** 2)
+    off = math.sqrt((blob.x - track.next_x) ** 2 + (blob.y - track.next_y) ** 2)
     crowd = min(max(blob.mass / body.mass - 1.15, 0.0) / 0.3, 1.0)
-    off = distance
     near = False
-    if distance < blob.length_px + body.length_px:
+    if off < blob.length_px + body.length_px / 2:
         gap = _distance_to_pixels(blob, runs, track.next_x, track.next_y)
-        off = math.hypot(gap, max(distance - crowd * blob.length_px / 2, 0.0))
+        off = math.hypot(gap, max(off - crowd * blob.length_px / 2, 0.0))
         near = gap < 0.3 * body.length_px + track.spread_px and track.unseen_s < RECENT_S
-    cost = 1.5 * math.log((track.spread_px**2 + off**2) / (SPREAD_LENGTHS * body.length_px) ** 2)
-    cost -= 0.5 * math.log(track.spread_px / (SPREAD_LENGTHS * body.length_px))
-    if track.mass > 0:
-        turn = 1 - math.cos(blob.heading - track.heading)
-        resized = min((math.log(blob.mass / track.mass) / 0.12) ** 2 / 2, 2.0)
-        cost += (1 - crowd) * (0.75 * turn + resized) + crowd
+    # The cost rises ever more slowly, so one dart is likelier than a chain of tracks shuffling up.
+    usual = SPREAD_LENGTHS * body.length_px
+    cost = 0.5 * math.log(((track.spread_px**2 + off**2) / usual**2) ** 3 * usual / track.spread_px)
+    if track.unseen_s < np.inf and cost < 15:
+        turn = TURN_COST * (1 - math.cos(blob.heading - track.heading))
+        resized = min((math.log(blob.mass / track.mass) / SIZE_SPREAD) ** 2 / 2, 2.0)
+        return min(cost + (1 - crowd) * (turn + resized) + crowd, 15 + cost / 10), near
     return min(cost, 15 + cost / 10), near
 
 
 @kernel
-def _seat_costs(
+def _price_seats(
     tracks: Records, seats: Records, blobs: Records, runs: Records, body: Body, wary: bool
-) -> Array:
-    """Return a row a track: the cost of each seat, then of being missing."""
+) -> tuple[Array, Array]:
+    """Return, a row a track, the cost of each seat and then of being missing; and which are near."""
     costs = np.full((len(tracks), len(seats) + len(tracks)), MISSING_COST)
+    nears = np.zeros(costs.shape, np.bool_)
     for row in range(len(tracks)):
-        track = tracks[row]
         cost, near = 0.0, False
         for column in range(len(seats)):
             seat = seats[column]
-            blob = blobs[seat.blob]
             if seat.rank == 0:
-                cost, near = _motion_cost(track, blob, runs, body)
+                cost, near = _motion_cost(tracks[row], blobs[seat.blob], runs, body)
             price = cost - SEAT_WORTH * seat.support
-            allowed = near or seat.support >= (0.8 if wary or seat.rank else CONVINCING)
-            if seat.rank and seat.support < 0.2:
-                price += UNEXPLAINED_SEAT_COST * (1 - seat.support / 0.2)
-                allowed &= track.state != MISSING and track.crowded_s < MAX_CROWDED_S
-            costs[row, column] = price if allowed else BARRED
-    return costs
+            if seat.rank:
+                price += UNEXPLAINED_SEAT_COST * max(1 - seat.support / 0.2, 0.0)
+            allowed = seat.support >= (WARY_QUALITY if wary else CONVINCING)
+            if is_lifeless(blobs[seat.blob], body):
+                allowed = near and tracks[row].has_moved
+            else:
+                allowed |= near
+            costs[row, column], nears[row, column] = price if allowed else BARRED, near
+    return costs, nears
+
+
+@kernel
+def _bar_unseen_fish(
+    tracks: Records, blobs: Records, seats: Records, costs: Array, nears: Array, chosen: Array
+) -> bool:
+    """Bar one track from a blob that shows too little of it; say whether there was one."""
+    worst, worst_cost = -1, -np.inf
+    for row in range(len(tracks)):
+        track = tracks[row]
+        if track.blob < 0 or blobs[track.blob].owners < 2:
+            track.shown = 1.0
+            continue
+        blob = blobs[track.blob]
+        track.shown = (blob.mass - blob.claimed) / track.mass + 1
+        if track.state == MISSING or not nears[row, chosen[row]]:
+            needed = SHOWN_ARRIVING
+        elif track.state == ALONE:
+            needed = SHOWN_TOUCHING
+        else:
+            needed = SHOWN_STAYING if track.covered_s > MAX_COVERED_S else -np.inf
+        first_seat = chosen[row] - seats[chosen[row]].rank
+        cost = costs[row, first_seat] + BARRED * (needed == SHOWN_ARRIVING)
+        if track.shown < needed and cost > worst_cost:
+            worst, worst_cost = row, cost
+    if worst >= 0:
+        for column in range(len(seats)):
+            if seats[column].blob == tracks[worst].blob:
+                costs[worst, column] = BARRED
+    return worst >= 0
 
 
 @kernel
@@ -139,18 +170,27 @@ def _mark_unsure(tracks: Records, costs: Array, chosen: Array) -> None:
 
 @kernel
 def link_arena(
-    tracks: Records, blobs: Records, quality: Array, runs: Records, body: Body, steps: int, wary: bool
+    tracks: Records, blobs: Records, runs: Records, body: Body, steps: int, wary: bool
 ) -> None:
-    """Set each track's `blob` to an index into `blobs`, or −1, `steps` frames after the last.
+    """Set each track's `blob` to an index into rated `blobs`, or −1, and count their `owners`.
 
-    When `wary`, as with a net in the water, only a very good blob draws a track from afar.
+    The frame is `steps` after the last. When `wary`, as with a net in the water, only a very good
+    blob draws a track from afar.
     """
     for track in tracks:
         _predict(track, body, steps)
-    seats = _offer_seats(blobs, quality, tracks, body)
-    costs = _seat_costs(tracks, seats, blobs, runs, body, wary)
-    chosen = cheapest_columns(costs)
-    for row in range(len(tracks)):
-        if chosen[row] < len(seats):
-            tracks[row].blob = seats[chosen[row]].blob
+    seats = _offer_seats(blobs, len(tracks), body)
+    costs, nears = _price_seats(tracks, seats, blobs, runs, body, wary)
+    while True:
+        chosen = cheapest_columns(costs)
+        for blob in blobs:
+            blob.owners, blob.claimed = 0, 0.0
+        for row in range(len(tracks)):
+            track = tracks[row]
+            track.blob = seats[chosen[row]].blob if chosen[row] < len(seats) else -1
+            if track.blob >= 0:
+                blobs[track.blob].owners += 1
+                blobs[track.blob].claimed += track.mass
+        if not _bar_unseen_fish(tracks, blobs, seats, costs, nears, chosen):
+            break
     _mark_unsure(tracks, costs, chosen)

@@ -31,7 +31,9 @@ class Landmarks:
             cell_h, cell_w = max(inner.shape[0] // CELLS, 8), max(inner.shape[1] // CELLS, 8)
             for top in range(0, inner.shape[0], cell_h):
                 for left in range(0, inner.shape[1], cell_w):
-                    _, step, _, (x, y) = cv2.minMaxLoc(inner[top : top + cell_h, left : left + cell_w])
+                    _, step, _, (x, y) = cv2.minMaxLoc(
+                        inner[top : top + cell_h, left : left + cell_w]
+                    )
                     at = (reach + top + y) * width + reach + left + x
                     steps.append(step)
                     pairs.append((at, at + dy * width + dx))
@@ -71,7 +73,9 @@ def undo_shift(frame: Grey, shift: tuple[int, int], ground: Array) -> Grey:
 
 
 @kernel
-def _edge_error(values: Array, levels: Array, gain: float, first: int, second: int, shift: int) -> float:
+def _edge_error(
+    values: Array, levels: Array, gain: float, first: int, second: int, shift: int
+) -> float:
     """Return the change in an edge's step as a share of that step, at most 1."""
     step = gain * (levels[second] - levels[first])
     seen = float(values[second + shift]) - float(values[first + shift])

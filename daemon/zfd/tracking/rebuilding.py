@@ -12,10 +12,10 @@ from zfd.tracking.body import (
     Body,
     Contrast,
     fixed_threshold,
-    likeness,
     measured_contrast,
     noise_floor,
 )
+from zfd.tracking.rating import likenesses
 from zfd.tracking.segmenter import Segmenter
 
 FOUND_SHARE = 0.25
@@ -98,7 +98,7 @@ def _find_contrast(
             continue
         background.set_contrast(measured_contrast(sign, levels, max(ground, levels), noise))
         blobs = segmenter.find(frame, background, 0.3 * body.area_px)
-        scores = likeness(blobs, body) * (blobs["relief"] > 0.5 * blobs["peak"])
+        scores = likenesses(blobs, body)
         chosen = np.argsort(-scores)[:fish]
         if scores[chosen].sum() > best[0]:
             peak = np.average(blobs["peak"][chosen], weights=scores[chosen])

@@ -7,7 +7,8 @@ import numpy as np
 
 from zfd.core.arrays import Grey
 from zfd.core.rows import MISSING
-from zfd.tracking.calibration import SAMPLES, Calibration, calibrate
+from zfd.core.timing import SAMPLES
+from zfd.tracking.calibration import Calibration, calibrate
 from zfd.tracking.tracker import Tracker
 
 FIRST_S = 1.0

@@ -5,12 +5,14 @@ import numpy as np
 from zfd.core.arrays import Array, Grey, Records
 from zfd.layouts.model import Overrides
 from zfd.tracking.background import Background
-from zfd.tracking.body import Body, Contrast, likeness, noise_floor, typical_body
+from zfd.tracking.body import Body, Contrast, noise_floor, typical_body
 from zfd.tracking.filters import widen, without_thin_things
+from zfd.tracking.rating import likenesses
 from zfd.tracking.segmenter import Segmenter
 from zfd.tracking.sightings import Look, commonest_kind, contrast_of, in_grey_levels, real_blobs
 
-MIN_LIKENESS = 0.3
+MIN_LIKENESS, CLOSE_LIKENESS = 0.3, 0.6
+"""The likeness needed when a fish is always lacking, and when overlaps might explain the lack."""
 FILL_WIDTHS = 2.5
 """Filling this many body widths removes a fish, or two side by side, and leaves wider things."""
 MIN_LENGTH_PX = 8
@@ -27,22 +29,26 @@ def lift_resting_fish(
     contrast: Contrast,
     body: Body,
     segmenter: Segmenter,
-    wanted: Array,
+    counts: Array,
+    fish: list[int | None],
 ) -> None:
-    """Take fish out of `ground`, up to the number `wanted` in each arena, and count them off.
+    """Take fish out of `ground`, and off `counts` of those missing, shaped (samples, arenas).
 
     `picture` is the ground as it was, and `cleared` a guess at it with no fish.
     """
     blobs = segmenter.find(picture, Background(cleared, contrast), 0.3 * body.area_px)
-    blobs = blobs[blobs["relief"] > 0.5 * blobs["peak"]]
-    scores = likeness(blobs, body)
+    scores = likenesses(blobs, body)
     lifted = []
     for index in np.argsort(-scores):
         blob = blobs[index]
         peak = blob["peak_y"], blob["peak_x"]
         still_there = abs(ground[peak] - picture[peak]) < 1
-        if scores[index] >= MIN_LIKENESS and wanted[blob["arena"]] > 0 and still_there:
-            wanted[blob["arena"]] -= 1
+        lacking = np.mean(counts[:, blob["arena"]] > 0)
+        known = fish[blob["arena"]]
+        surely_lacking = known == 1 or (known is not None and lacking > 0.85)
+        sure = scores[index] >= (MIN_LIKENESS if surely_lacking else CLOSE_LIKENESS)
+        if sure and lacking > 0.35 and still_there:
+            counts[:, blob["arena"]] -= 1
             lifted.append(index)
     if lifted:
         under = widen(segmenter.draw(blobs[lifted]), body.width_px / 2) > 0
@@ -62,13 +68,13 @@ def look_at_still_things(
         threshold = 64.0
         while threshold >= noise_floor(noise):
             background.set_contrast(in_grey_levels(sign, threshold))
-            blobs = real_blobs(segmenter.find(picture, background), picture.shape, overrides)
+            blobs = real_blobs(segmenter.find(picture, background), overrides)
             shaped = _fish_shaped(blobs, picture.shape)
             # Only a fish that this threshold outlines, and this filling removes, is measured well.
             shaped &= (blobs["peak"] > 2.7 * threshold) & (blobs["peak"] < 6 * threshold)
             shaped &= blobs["width_px"] < size_px / 1.5
             if shaped.any():
-                kind, salience = commonest_kind(blobs[shaped])
+                kind, salience = commonest_kind(blobs[shaped], picture.shape)
                 if best is None or salience > best.salience:
                     contrast = contrast_of(kind, sign, noise, overrides)
                     body = typical_body(kind)

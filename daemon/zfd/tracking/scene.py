@@ -31,6 +31,12 @@ RETRY_S = 0.5
 REBUILD_RATIO = 1.5
 """Beyond this change of light, a camera's curve and clipping spoil a plain multiplication."""
 NOISE_S = 2.0
+STREAK_SHARE = 0.11
+"""A fish smeared over three lengths keeps about a quarter of its contrast at the very middle."""
+SOLID_DEPTH = 0.55
+"""Something wide that is deeper than this hides fish; something fainter is a shadow on them."""
+COVERED_SHARE = 0.01
+"""An arena is disturbed when something solid covers this share of it, and more than three fish."""
 SMALLEST_SHARE = 0.08
 """Of a fish's area; a fish seen head-on is about a fifth."""
 
@@ -42,6 +48,7 @@ class View(NamedTuple):
     """
 
     frame: Grey
+    previous: Grey | None
     background: Background
     blobs: Records
     activity: Array | None
@@ -55,14 +62,15 @@ class Scene:
         self, calibration: Calibration, segmenter: Segmenter, overrides: Overrides
     ) -> None:
         self.body = calibration.body
+        self.mirrors = calibration.mirrors
         self.shift = 0, 0
         self.level = 0.0
         self.renewals = 0
         self.probes = Probes(segmenter.labels)
         self._segmenter, self._overrides = segmenter, overrides
         self._fish, self._most_fish = sum(calibration.fish), max(calibration.fish)
-        covered = self._fish * self.body.area_px / np.count_nonzero(segmenter.labels >= 0)
-        self._stray_share = STRAY_SHARE + 2 * covered
+        self._areas_px = segmenter.areas_px
+        self._stray_share = STRAY_SHARE + 2 * self._fish * self.body.area_px / self._areas_px.sum()
         self._previous: Grey | None = None
         self._still_s = self._retry_s = 0.0
         self._still_frames = 0
@@ -91,6 +99,20 @@ class Scene:
             self._still_s = self._still_frames = 0
         self._previous = view.frame if view else None
         return view
+
+    def look_closer(self, view: View) -> View | None:
+        """Segment again at a lower threshold, where the noise allows one, for a blurred dart."""
+        contrast = view.background.contrast
+        if (
+            view.disturbed is not None
+            or contrast.floor > 0.7 * contrast.share * contrast.usual_levels()
+        ):
+            return None
+        faint = view.background.with_contrast(contrast._replace(share=STREAK_SHARE))
+        blobs = self._find(view.frame, faint, view.previous)
+        if self._segmenter.largest_px > self.max_area_px():
+            return view._replace(blobs=self._find(view.frame, view.background, view.previous))
+        return view._replace(blobs=blobs)
 
     def steady(self, raw: Grey) -> Grey:
         """Return a frame as it would be had nothing been nudged."""
@@ -123,7 +145,7 @@ class Scene:
         if self._segmenter.largest_px > self.max_area_px():
             return self._see_past_disturbance(raw, frame, elapsed_s, 1.0, 0.0)
         activity = None if previous is None else self._segmenter.activity
-        return View(frame, self.background, blobs, activity)
+        return View(frame, previous, self.background, blobs, activity)
 
     def _follow_noise(self, noise: float, elapsed_s: float) -> None:
         self._noise += min(elapsed_s / NOISE_S, 1.0) * (noise - self._noise)
@@ -195,12 +217,12 @@ class Scene:
         self._adopt(*rebuilt)
         self.renewals += renewed
         frame = self._prepare(raw)
-        return View(frame, self.background, self._find(frame, self.background), None)
+        return View(frame, None, self.background, self._find(frame, self.background), None)
 
     def _see_past_disturbance(
         self, raw: Grey, frame: Grey, elapsed_s: float, gain: float, changed: float
     ) -> View:
-        """Segment against a background that, for one frame, takes in all far wider than a fish."""
+        """Segment against a background that, for one frame, takes in the shadows."""
         places, segmenter = self.probes.places, self._segmenter
         values = frame.take(places)
         still = self._previous is not None and (
@@ -217,14 +239,27 @@ class Scene:
         contrast = _dimmed(self.background.contrast, gain)
         ground = self.background.ground * np.float32(gain)
         wide = filters.without_thin_things(frame, contrast.sign, FILL_LENGTHS * self.body.length_px)
-        off = np.abs(wide[::4, ::4] - ground[::4, ::4]) > contrast.threshold(ground[::4, ::4])
-        arenas = segmenter.labels[::4, ::4][off]
+        shade = contrast.sign * (ground - wide)
+        least = SOLID_DEPTH * np.maximum(contrast.levels(ground), contrast.usual_levels())
+        solid = shade > least
+        pale = contrast.sign * (frame[::4, ::4] - ground[::4, ::4]) > least[::4, ::4]
+        pale = cv2.erode(pale.astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
+        arenas = segmenter.labels[::4, ::4][solid[::4, ::4] | pale]
         covered_px = 16 * np.bincount(arenas[arenas >= 0], minlength=segmenter.arenas)
-        disturbed = (covered_px > 2 * self.body.area_px) | (segmenter.arenas == 1)
-        background = Background(np.where(contrast.sign * (ground - wide) > 0, wide, ground), contrast)
+        disturbed = covered_px > np.maximum(3 * self.body.area_px, COVERED_SHARE * self._areas_px)
+        background = Background(np.where((shade > 0) & ~solid, wide, ground), contrast)
         blobs = self._find(frame, background, self._previous)
+        wide_px, large_px = self.body.length_px / 2, 6 * self.body.area_px
+        blobs = blobs[(blobs["width_px"] < wide_px) | (blobs["area_px"] < large_px)]
         activity = None if self._previous is None else segmenter.activity
-        return View(frame, background, blobs, activity, disturbed)
+        return View(
+            frame,
+            self._previous,
+            background,
+            blobs,
+            activity,
+            disturbed if disturbed.any() else None,
+        )
 
 
 def _dimmed(contrast: Contrast, gain: float) -> Contrast:

@@ -15,12 +15,13 @@ class Segmenter:
     def __init__(self, labels: Array) -> None:
         """`labels` gives each pixel's arena index, negative outside all arenas."""
         self.labels = labels
-        self._spans = kernels.arena_runs(labels)
+        self.spans = kernels.arena_runs(labels)
         capacity = labels.size // kernels.PIXELS_PER_RUN + labels.shape[1]
         self._found = np.empty(capacity, kernels.RUN)
         self._blobs = np.empty(kernels.MAX_BLOBS, kernels.BLOB)
         self.runs = np.empty(capacity, kernels.RUN)
         self.arenas = int(labels.max()) + 1
+        self.areas_px = np.bincount(self.spans["arena"], self.spans["end"] - self.spans["start"])
         self.activity = np.zeros(self.arenas, np.int64)
         self.largest_px = 0
 
@@ -34,17 +35,18 @@ class Segmenter:
     ) -> Records:
         """Return the frame's blobs. `activity` then counts the pixels changed since `previous`."""
         contrast = background.contrast
+        previous = frame if previous is None else previous
         count = kernels.find_runs(
-            frame, background.limit, contrast.sign, frame if previous is None else previous,
-            step, self._spans, self._found, self.activity,
+            frame, background.limit, contrast.sign, previous,
+            step, self.spans, self._found, self.activity,
         )  # fmt: skip
         flooded = count < 0
         count, largest_px = kernels.group_runs(
-            self._found[: max(count, 0)], min_area_px, self.runs, self._blobs
+            self._found[: max(count, 0)], min_area_px, self.arenas, self.runs, self._blobs
         )
         self.largest_px = frame.size if flooded else largest_px
         blobs = self._blobs[:count]
-        kernels.measure_blobs(blobs, self.runs, frame, background.ground, contrast)
+        kernels.measure_blobs(blobs, self.runs, frame, background.ground, contrast, previous, step)
         return blobs
 
     def draw(self, blobs: Records) -> Grey:

@@ -11,8 +11,9 @@ from zfd.tracking.body import Body, Contrast, fixed_threshold, measured_contrast
 from zfd.tracking.segmenter import MIN_AREA_PX, Segmenter
 
 SAME_PLACE_PX = 2.0
-INTRUDER_SHARE = 0.01
-"""A blob that reaches in from the border and covers this share of the picture is a hand or net."""
+LARGE_SHARE = 0.005
+BORDER_SHARE = 0.1
+"""A blob over LARGE_SHARE of the picture, this near its border, is likelier a hand than a fish."""
 MOST_A_FRAME = 150
 
 
@@ -25,32 +26,38 @@ class Look(NamedTuple):
     places: int
 
 
-def real_blobs(blobs: Records, shape: tuple[int, ...], overrides: Overrides) -> Records:
-    """Drop what is only in the background, reaches in from outside, or is of a barred size."""
-    height, width = shape
-    at_border = (blobs["left"] == 0) | (blobs["right"] == width)
-    at_border |= (blobs["top"] == 0) | (blobs["bottom"] == height)
-    keep = ~(at_border & (blobs["area_px"] > INTRUDER_SHARE * height * width))
-    keep &= blobs["relief"] > 0.5 * blobs["peak"]
+def real_blobs(blobs: Records, overrides: Overrides) -> Records:
+    """Drop what is only in the background, or is of a barred size."""
+    keep = blobs["relief"] > 0.5 * blobs["peak"]
     keep &= blobs["area_px"] >= (overrides.min_area_px or MIN_AREA_PX)
     keep &= blobs["area_px"] <= (overrides.max_area_px or np.inf)
     return blobs[keep]
 
 
-def commonest_kind(blobs: Records) -> tuple[Records, float]:
+def _worth(blobs: Records, shape: tuple[int, ...]) -> Array:
+    """Rank blobs as fish: strong, large and slender, but not large and reaching in from outside."""
+    height, width = shape
+    inset = np.minimum(blobs["left"], width - blobs["right"]) / width
+    inset = np.minimum(inset, np.minimum(blobs["top"], height - blobs["bottom"]) / height)
+    large_px = LARGE_SHARE * height * width
+    intruding = (inset < BORDER_SHARE) & (blobs["area_px"] > large_px)
+    slender = np.clip(blobs["length_px"] / blobs["width_px"], 1, 3)
+    worth = blobs["peak"] * np.minimum(blobs["area_px"], large_px) ** 0.4 * slender
+    return np.where(intruding, 0.15 * worth, worth)
+
+
+def commonest_kind(blobs: Records, shape: tuple[int, ...]) -> tuple[Records, float]:
     """Return the blobs of the most fish-like kind, and how strongly that kind stands out.
 
-    A kind is blobs of like mass and peak. It counts for more when it is seen in many places, is
-    strong, large and slender. Peaks must be in grey levels.
+    A kind is blobs of like mass and peak. It counts for more when it is seen in many places.
+    Peaks must be in grey levels.
     """
     places = np.column_stack([blobs["x"], blobs["y"]]) // SAME_PLACE_PX
     blobs = blobs[np.unique(places, axis=0, return_index=True)[1]]
     mass, peak = np.log(blobs["mass"]), np.log(blobs["peak"])
     trials = np.argsort(mass)[:: len(blobs) // 400 + 1]
     alike = (np.abs(mass[trials, None] - mass) < 0.45) & (np.abs(peak[trials, None] - peak) < 0.35)
-    slender = np.clip(blobs["length_px"] / blobs["width_px"], 1, 3)
-    worth = blobs["peak"] * blobs["area_px"] ** 0.4 * slender
-    salience = (alike @ worth) / alike.sum(axis=1) ** 0.35
+    salience = (alike @ _worth(blobs, shape)) / alike.sum(axis=1) ** 0.35
     return blobs[alike[salience.argmax()]], float(salience.max())
 
 
@@ -61,11 +68,11 @@ def gather_blobs(
     overrides: Overrides,
     fish: int | None,
 ) -> Records:
-    """Return the heaviest blobs of each frame, no more than there are fish."""
+    """Return the likeliest blobs of each frame, no more than there are fish."""
     gathered = []
     for frame in frames:
-        blobs = real_blobs(segmenter.find(frame, background), frame.shape, overrides)
-        gathered.append(blobs[np.argsort(-blobs["mass"] * blobs["peak"])[: fish or MOST_A_FRAME]])
+        blobs = real_blobs(segmenter.find(frame, background), overrides)
+        gathered.append(blobs[np.argsort(-_worth(blobs, frame.shape))[: fish or MOST_A_FRAME]])
     return np.concatenate(gathered)
 
 
@@ -91,7 +98,7 @@ def look_at_movers(
         blobs = gather_blobs(frames, background, segmenter, overrides, fish)
         if not len(blobs):
             return None
-        kind, salience = commonest_kind(blobs)
+        kind, salience = commonest_kind(blobs, ground.shape)
         contrast = contrast_of(kind, sign, noise, overrides)
         threshold = float(contrast.threshold(float(np.median(kind["ground"]))))
         background.set_contrast(in_grey_levels(sign, threshold))
@@ -99,7 +106,7 @@ def look_at_movers(
     blobs = gather_blobs(frames, background, segmenter, overrides, fish)
     if not len(blobs):
         return None
-    kind, _ = commonest_kind(blobs)
+    kind, _ = commonest_kind(blobs, ground.shape)
     return Look(contrast, typical_body(kind), salience, len(kind))
 
 

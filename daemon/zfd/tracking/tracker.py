@@ -13,11 +13,11 @@ from zfd.layouts.model import Layout
 from zfd.tracking.body import Body
 from zfd.tracking.calibration import Calibration
 from zfd.tracking.conditions import Conditions
-from zfd.tracking.following import follow_blobs
+from zfd.tracking.following import link_blobs, move_tracks
 from zfd.tracking.probes import relight
 from zfd.tracking.scene import Scene, View
 from zfd.tracking.segmenter import Segmenter
-from zfd.tracking.tracks import new_tracks
+from zfd.tracking.tracks import new_arenas, new_tracks
 
 GROWTH_S = 60.0
 GROWTH_RATE = 0.1
@@ -48,7 +48,7 @@ class Tracker:
         self.calibration: Calibration | None = None
         self.scene: Scene | None = None
         self.view: View | None = None
-        self._first_tracks = np.cumsum([0, *(arena.fish or 0 for arena in layout.arenas)])
+        self._arenas = new_arenas([a.fish or 0 for a in layout.arenas], self.segmenter.spans)
         self._conditions = Conditions([arena.name for arena in layout.arenas])
         self._tracklets = first_tracklet
         self._last: tuple[int, float] | None = None
@@ -81,11 +81,13 @@ class Tracker:
         if conditions.any_disturbed:
             arenas["disturbed"] = conditions.disturbed
             arenas["activity_px"][conditions.disturbed] = -1
-        self._tracklets = follow_blobs(
+        if self._link(scene, view, steps, arenas) and (closer := scene.look_closer(view)):
+            self.view = view = closer
+            self._link(scene, view, steps, arenas)
+        self._tracklets = move_tracks(
             view.blobs, self.segmenter.runs, view.frame, view.background.ground,
-            view.background.contrast, scene.body, steps, elapsed_s,
-            self.layout.tracking.max_area_px or scene.max_area_px(),
-            self._first_tracks, self.tracks, rows, arenas, self._tracklets,
+            view.background.contrast, scene.body, steps, elapsed_s, self._arenas, self.tracks,
+            rows, arenas, self._tracklets,
         )  # fmt: skip
         if view.disturbed is None:
             scene.background.learn(view.frame, elapsed_s, self.tracks, scene.body.length_px)
@@ -111,6 +113,13 @@ class Tracker:
             ground[box] = sign * np.maximum(sign * ground[box], sign * known[box])
         scene.background.set_contrast(calibration.contrast)
         self.tracks["mass"] = 0
+
+    def _link(self, scene: Scene, view: View, steps: int, states: Records) -> bool:
+        max_area_px = self.layout.tracking.max_area_px or scene.max_area_px()
+        return link_blobs(
+            view.blobs, self.segmenter.runs, scene.body, scene.mirrors, max_area_px, steps,
+            self._arenas, self.tracks, states,
+        )  # fmt: skip
 
     def _find_nothing(self, elapsed_s: float) -> Tracked:
         self.tracks["state"] = MISSING

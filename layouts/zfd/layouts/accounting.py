@@ -43,9 +43,11 @@ class TrackTotal(Struct, frozen=True):
 class Accountant:
     """Keeps the account of every track of a layout that has its size and fish counts."""
 
-    def __init__(self, layout: Layout, *, timed: bool = True, raw: bool = False) -> None:
+    def __init__(
+        self, layout: Layout, *, first_track: int = 1, timed: bool = True, raw: bool = False
+    ) -> None:
         """`timed` is false when the times given are nominal. `raw` turns the exit margin off."""
-        self._timed = timed
+        self.first_track, self._timed = first_track, timed
         self._turn = layout_turn(layout)
         self._arenas = [layout.arenas[index] for index in layout.track_arenas()]
         self._zones = [zone for arena in self._arenas for zone in arena.zones]
@@ -60,6 +62,8 @@ class Accountant:
         self._walkers = np.zeros(len(self._arenas), passages.WALKER)
         self._walkers["seen_s"] = -np.inf
         self._held: list[list[str]] = [[] for _ in self._arenas]
+        places = np.zeros((2, 1, len(self._arenas)))
+        self._one_frame = np.zeros(1, np.int64), np.zeros(1), places[0], places[1]
         margins = {arena: 0 if raw else arena.exit_margin_px() for arena in set(self._arenas)}
         stay = gate = 0
         for walker, arena in zip(self._walkers, self._arenas, strict=True):
@@ -86,16 +90,28 @@ class Accountant:
             self._event(int(frames[row]), float(times_s[row]), *rest) for row, *rest in happenings
         ]
 
+    def add_frame(self, frame: int, time_s: float, rows: Records) -> list[Event]:
+        """Take one frame's TRACK_ROWs."""
+        frames, times_s, x_px, y_px = self._one_frame
+        frames[0], times_s[0], x_px[0], y_px[0] = frame, time_s, rows["x_px"], rows["y_px"]
+        return self.add(frames, times_s, x_px, y_px)
+
+    def duration_s(self) -> float | None:
+        """Return the time so far. The last frame lasts as long as the one before it."""
+        return self._seconds(self._elapsed_s())
+
     def zones_now(self) -> list[list[str]]:
         """Return, for each track, the zones that it is visiting."""
         return self._held
 
     def totals(self) -> list[TrackTotal]:
-        """Return the accounts so far. The last frame lasts as long as the one before it."""
-        clock = self._clock[0]
-        last_s = float(clock["interval_s"])
-        duration_s = float(clock["time_s"] - clock["start_s"]) + last_s
+        """Return the accounts so far."""
+        duration_s, last_s = self._elapsed_s(), float(self._clock[0]["interval_s"])
         return [self._total(index, duration_s, last_s) for index in range(len(self._arenas))]
+
+    def _elapsed_s(self) -> float:
+        clock = self._clock[0]
+        return float(clock["time_s"] - clock["start_s"] + clock["interval_s"])
 
     def _total(self, index: int, duration_s: float, last_s: float) -> TrackTotal:
         walker, arena = self._walkers[index], self._arenas[index]
@@ -120,13 +136,13 @@ class Accountant:
             sensors[sensor.name] = SensorTotal(crossings, self._seconds(gate["latency_s"]))
         missing_s = walker["missing_s"] + (0 if walker["present"] else last_s)
         times = self._seconds(duration_s), self._seconds(missing_s)
-        return TrackTotal(arena.name, index + 1, *times, zones, sensors)
+        return TrackTotal(arena.name, self.first_track + index, *times, zones, sensors)
 
     def _seconds(self, value: float) -> float | None:
         return float(value) if self._timed and math.isfinite(value) else None
 
     def _event(self, frame: int, time_s: float, track: int, kind: int, at: int, side: int) -> Event:
-        common = frame, self._seconds(time_s), self._arenas[track].name, track + 1
+        common = frame, self._seconds(time_s), self._arenas[track].name, self.first_track + track
         if kind == passages.CROSS:
             sensor = self._sensors[at]
             direction = sensor.directions()[side < 0]

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from zfd.core.errors import ZfdError
-from zfd.layouts.geometry import NO_ARENA, gap_between, label_arenas
+from zfd.layouts.geometry import count_arena_pixels, gap_between, label_arenas
 from zfd.layouts.model import MAX_FISH, Arena, Layout, Region, Sensor
 from zfd.layouts.passages import MIN_STRIDE_PX, WALL_MARGINS
 
@@ -42,7 +42,7 @@ def check_placement(layout: Layout) -> None:
     if overlapping:
         name = layout.arenas[overlapping[0]].name
         raise ZfdError(f"arena[{overlapping[0]}]: {name} overlaps an earlier arena")
-    pixels = np.bincount((labels - NO_ARENA).ravel(), minlength=len(layout.arenas) + 1)[1:]
+    pixels = count_arena_pixels(labels, len(layout.arenas))
     for index, arena in enumerate(layout.arenas):
         key = f"arena[{index}]"
         if not pixels[index]:

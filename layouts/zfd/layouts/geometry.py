@@ -112,6 +112,11 @@ def label_arenas(layout: Layout) -> tuple[Array, list[int]]:
     return labels, overlapping
 
 
+def count_arena_pixels(labels: Array, arenas: int) -> Array:
+    """Return how many pixels each arena has."""
+    return np.bincount((labels - NO_ARENA).ravel(), minlength=arenas + 1)[1:]
+
+
 def gap_between(first: Region, second: Region) -> float:
     """Return the least distance from a corner of either region to the other; ≤ 0 if inside it."""
     shapes, points = pack_shapes([first, second])

@@ -1,0 +1,1 @@
+"""Live messages. A program needs `zfd.bus.client.Subscriber` and `zfd.bus.messages`."""

@@ -1,0 +1,45 @@
+"""Telling the kinds of source apart, and naming them without their secrets."""
+
+import re
+from pathlib import PurePath
+from urllib.parse import unquote
+
+SECRET = re.compile(r"((?:pass\w*|pwd|token|key|secret|auth\w*|sig\w*|credential)=)[^&]*", re.I)
+
+
+def is_url(address: str) -> bool:
+    """Say whether an address has a scheme, as in rtsp://."""
+    return re.match(r"[A-Za-z][A-Za-z0-9+.-]*://", address) is not None
+
+
+def is_camera(address: str) -> bool:
+    """Say whether an address is a camera's number or device."""
+    return re.fullmatch(r"[0-9]{1,2}|/dev/(video[0-9]+|v4l/.+)", address) is not None
+
+
+def without_secrets(address: str) -> str:
+    """Return an address with no user, password or token in it."""
+    if not is_url(address):
+        return address
+    scheme, _, rest = address.partition("://")
+    return f"{scheme.lower()}://" + SECRET.sub(r"\1***", rest.rpartition("@")[2])
+
+
+def for_ffmpeg(url: str) -> str:
+    """Escape the punctuation in a password that FFmpeg would take for the end of the host."""
+    scheme, _, rest = url.partition("://")
+    login, at, place = rest.rpartition("@")
+    if ":" in login and not re.match(r"[^:/]+:[0-9]+/", login):
+        login = re.sub(r"[/?#@ ]", lambda match: f"%{ord(match[0]):02X}", login)
+    return f"{scheme.lower()}://{login}{at}{place}"
+
+
+def source_name(address: str) -> str:
+    """Return a short name that can stand in a topic and a folder's name."""
+    if is_url(address):
+        address = unquote(re.split(r"[?&=]", without_secrets(address).partition("://")[2])[0])
+        host, _, path = address.strip("/").partition("/")
+        stem = PurePath(path).stem or host
+    else:
+        stem = f"camera{address}" if address.isdigit() else PurePath(address).stem
+    return re.sub(r"[^\w.-]+", "-", stem).strip("-.")[:60] or "tank"

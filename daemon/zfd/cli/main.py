@@ -1,0 +1,39 @@
+"""The `zfd` command."""
+
+import os
+import sys
+
+import typer
+
+from zfd.cli import demo, export, inspect, layout, record, simulate, summary, watch
+from zfd.core.errors import ZfdError
+
+app = typer.Typer(
+    help="Track zebrafish from a video or a camera, live and with no tuning.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    record.record,
+    export.export,
+    summary.summary,
+    inspect.inspect,
+    watch.watch,
+    simulate.simulate,
+    demo.demo,
+):
+    app.command()(command)
+app.add_typer(layout.app, name="layout")
+
+
+def main() -> None:
+    """Run a command; a failure that the user can mend is one line and exit status 1."""
+    # zfd's matrices are tiny, and an idle pool of BLAS threads costs start-up time and memory.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app(prog_name="zfd")
+    except ZfdError as error:
+        sys.exit(f"zfd: {error}")
+    except OSError as error:
+        sys.exit(f"zfd: {error.filename}: {error.strerror}" if error.filename else f"zfd: {error}")

@@ -1,0 +1,98 @@
+"""Options that several commands take, and their checks."""
+
+import math
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from zfd.core.errors import ZfdError
+from zfd.layouts.model import MAX_FISH
+
+UNITS_S = {"ms": 0.001, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
+MAX_FPS = 100_000
+
+
+def parse_seconds(text: str) -> float:
+    """Read a time such as 90, 90s, 1.5m, 1h30m or 1:30:00."""
+    compact = text.lower().replace(" ", "")
+    number = r"([0-9]+(?:\.[0-9]+)?|\.[0-9]+)"
+    if re.fullmatch(rf"([0-9]+:){{0,2}}{number}", compact):
+        return sum(float(part) * 60**place for place, part in enumerate(compact.split(":")[::-1]))
+    term = rf"{number}({'|'.join(sorted(UNITS_S, key=len, reverse=True))})"
+    if re.fullmatch(f"({term})+", compact):
+        return sum(float(value) * UNITS_S[unit] for value, unit in re.findall(term, compact))
+    raise typer.BadParameter(f"{text!r} is no time; write it as 90s, 5m, 1h30m or 1:30:00")
+
+
+def _parse_duration(text: str) -> float:
+    if (seconds := parse_seconds(text)) <= 0:
+        raise typer.BadParameter("it must be longer than 0")
+    return seconds
+
+
+def _parse_positive(text: str, most: float = 1e9) -> float:
+    try:
+        value = float(text)
+    except ValueError:
+        value = math.nan
+    if not 0 < value <= most:
+        raise typer.BadParameter(f"{text!r} is not a number above 0 and up to {most:g}")
+    return value
+
+
+def _number(help: str, most: float = 1e9, name: str | None = None) -> object:
+    names = [name] if name else []
+    return typer.Option(*names, help=help, parser=lambda t: _parse_positive(t, most), metavar="N")
+
+
+Sources = Annotated[
+    list[str],
+    typer.Argument(
+        help="A video, its parts, a folder of images, a camera (0, /dev/video0) or a stream URL.",
+        show_default=False,
+    ),
+]
+Fish = Annotated[
+    int | None,
+    typer.Option(min=1, max=MAX_FISH, help="Fish in each arena. Estimated if left out."),
+]
+LayoutName = Annotated[
+    str | None,
+    typer.Option("--layout", metavar="NAME|FILE", help="A layout file, or a preset: plate-96."),
+]
+Fps = Annotated[float | None, _number("Frames a second, in place of the timestamps.", MAX_FPS)]
+Duration = Annotated[
+    float | None,
+    typer.Option(parser=_parse_duration, metavar="TIME", help="Stop after this long: 90s, 5m, 2h."),
+]
+Threshold = Annotated[float | None, _number("Override: grey levels that mark a fish.", 254)]
+MinArea = Annotated[float | None, _number("Override: smallest blob, in pixels.")]
+MaxArea = Annotated[float | None, _number("Override: largest blob, in pixels.")]
+Polarity = Annotated[
+    Literal["dark", "light"] | None, typer.Option(help="Override: how fish look on their ground.")
+]
+Force = Annotated[bool, typer.Option("--force", help="Replace the output file if it exists.")]
+
+
+@contextmanager
+def output_file(path: Path, force: bool) -> Iterator[Path]:
+    """Give a name to write to, which takes the place of `path` only on success."""
+    from zfd.store.header import HEADER_FILE, OWN_FILES, whole_file
+
+    if path.is_dir():
+        raise ZfdError(f"{path} is a folder; --out takes a file's name")
+    if (path.parent / HEADER_FILE).exists() and path.name in OWN_FILES:
+        raise ZfdError(f"{path} belongs to the recording; choose another name")
+    if path.exists() and not force:
+        raise ZfdError(f"{path} exists; choose another name or add --force")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with whole_file(path) as partial:
+            partial.touch()
+            yield partial
+    except OSError as error:
+        raise ZfdError(f"cannot write {path}: {error.strerror or error}") from None

@@ -1,0 +1,75 @@
+"""zfd record"""
+
+import signal
+import threading
+from contextlib import ExitStack
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from zfd.cli import options
+from zfd.core.errors import ZfdError
+from zfd.layouts.model import Overrides
+
+COUNTING_S = 5.0
+"""How long a camera is watched when its fish must be counted."""
+
+
+def record(
+    source: options.Sources,
+    fish: options.Fish = None,
+    layout: options.LayoutName = None,
+    out: Annotated[Path | None, typer.Option(help="A new folder for the recording.")] = None,
+    duration: options.Duration = None,
+    fps: options.Fps = None,
+    realtime: Annotated[
+        bool, typer.Option("--realtime", help="Play a file at its own pace.")
+    ] = False,
+    publish: Annotated[
+        str | None,
+        typer.Option(metavar="ENDPOINT", help="Send live messages: tcp://127.0.0.1:5556."),
+    ] = None,
+    save_video: Annotated[bool, typer.Option("--save-video", help="Keep the footage.")] = False,
+    threshold: options.Threshold = None,
+    min_area: options.MinArea = None,
+    max_area: options.MaxArea = None,
+    polarity: options.Polarity = None,
+) -> None:
+    """Track the fish in a video or from a camera. Ctrl-C ends the recording cleanly.
+
+    Example: zfd record tank.mp4 --fish 8 --out run1
+    """
+    from zfd.capture.address import source_name
+    from zfd.service.feed import Feed
+    from zfd.service.wire import CaptureJob
+
+    out = out or Path(f"{source_name(source[0])}-{datetime.now():%Y%m%d-%H%M%S}")
+    watching = {"watch_s": COUNTING_S} if fish is None and layout is None else {}
+    with ExitStack() as stack:
+        # Capture opens and samples the source while this process loads the tracker.
+        feed = stack.enter_context(Feed(CaptureJob(source, fps, duration, realtime, **watching)))  # type: ignore[arg-type]
+        from zfd.cli import showing
+        from zfd.layouts.fitting import LayoutChoice
+        from zfd.service.recorder import Recorder, RecordJob
+
+        overrides = Overrides(
+            threshold=threshold, min_area_px=min_area, max_area_px=max_area, polarity=polarity
+        )
+        settings = {"fish": fish, "layout": layout, "duration_s": duration, "fps": fps}
+        settings |= {"realtime": realtime, "save_video": save_video}
+        job = RecordJob(LayoutChoice(layout, fish, overrides), out, publish, save_video, settings)
+        with showing.patience():
+            recorder = Recorder(feed, job, stack)
+        showing.show_start(recorder, out)
+        stop = threading.Event()
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) != signal.SIG_IGN or number == signal.SIGINT:
+                stack.callback(signal.signal, number, signal.signal(number, lambda *_: stop.set()))
+        with showing.progress_bar(None if duration else recorder.info.frames, duration) as show:
+            summary = recorder.run(stop, show)
+        feed.close()
+        showing.show_summary(summary, out)
+    if summary.error:
+        raise ZfdError(f"{summary.error}; {out} keeps what was recorded until then")

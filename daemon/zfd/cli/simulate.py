@@ -1,0 +1,38 @@
+"""zfd simulate"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from zfd.cli import options
+from zfd.core.errors import ZfdError
+from zfd.sim.spec import TROUBLES, make_spec
+
+
+def simulate(
+    out: Annotated[Path, typer.Option(help="A new folder for the video and its truth.")],
+    fish: Annotated[int, typer.Option(help="Fish in the tank; a plate has one a well.")] = 6,
+    duration: options.Duration = None,
+    fps: options.Fps = None,
+    size: Annotated[str, typer.Option(help="Width and height in pixels.")] = "800x600",
+    seed: Annotated[int, typer.Option(help="Picks the tank, the fish and their swimming.")] = 0,
+    plate: Annotated[str | None, typer.Option(help="Larvae in a plate: plate-96.")] = None,
+    trouble: Annotated[
+        list[str] | None, typer.Option(help=f"Any of {', '.join(TROUBLES)}; may be repeated.")
+    ] = None,
+) -> None:
+    """Film a simulated tank, and write down where each fish truly was.
+
+    Example: zfd simulate --out sim --fish 8 --trouble hand
+    """
+    from zfd.sim.camera import write_clip
+
+    width, _, height = size.lower().replace("×", "x").partition("x")
+    fields = {"fish": fish, "duration_s": duration, "fps": fps, "seed": seed, "plate": plate}
+    fields |= {"width": width, "height": height, "troubles": trouble}  # type: ignore[dict-item]
+    spec = make_spec({key: value for key, value in fields.items() if value is not None})
+    if out.exists() and (out.is_file() or any(out.iterdir())):
+        raise ZfdError(f"{out} is not empty; give a new folder with --out")
+    write_clip(spec, out)
+    typer.echo(f"Wrote {spec.frames()} simulated frames and their truth to {out}")

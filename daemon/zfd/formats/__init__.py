@@ -1,0 +1,1 @@
+"""Recordings as files for other programs, one module a format."""

@@ -1,0 +1,1 @@
+"""The process loops that join the parts."""

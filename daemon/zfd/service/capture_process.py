@@ -1,0 +1,182 @@
+"""The capture process: reads a source and sends its frames. `wire` lists the messages."""
+
+import itertools
+import os
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import av
+import msgspec
+import zmq
+
+from zfd.capture.opening import open_source
+from zfd.capture.saving import FootageSaver
+from zfd.capture.source import Picture, Source, spread
+from zfd.core.arrays import Grey
+from zfd.core.errors import ZfdError
+from zfd.core.timing import SAMPLES
+from zfd.service import wire
+
+ORPHAN_S = 8.0
+"""How long capture may take to finish its video once it is told to stop, or its parent is gone."""
+POLL_MS = 100
+
+
+class _Stopped(Exception):
+    """The tracker wants no more."""
+
+
+class _Capture:
+    def __init__(
+        self, job: wire.CaptureJob, socket: zmq.Socket[bytes], stop: threading.Event
+    ) -> None:
+        self.frames = 0
+        self.notes: list[str] = []
+        self._job, self._socket, self._stop = job, socket, stop
+        self._shape: tuple[int, ...] | None = None
+        self._start_s = 0.0
+        self._encoder = msgspec.msgpack.Encoder()
+
+    def run(self) -> None:
+        job = self._job
+        source = open_any_source(job.addresses, job.fps)
+        self.notes = source.notes
+        if not source.info.timed and (job.realtime or job.duration_s):
+            option = "--realtime" if job.realtime else "--duration"
+            raise ZfdError(f"these frames have no times, so {option} needs --fps")
+        paced = job.realtime and not source.info.live
+        self.send(wire.Opened(source.info, paced))
+        pictures = source.pictures()
+        samples = (
+            self._watch(pictures) if source.info.live else source.survey(SAMPLES, job.duration_s)
+        )
+        if not samples:
+            raise ZfdError(f"{source.info.addresses[0]}: no frame could be read")
+        for sample in samples:
+            pixels = self._grey(sample)
+            self.send(wire.Sample(len(pixels)), pixels)
+        del samples
+        self.send(wire.Surveyed())
+        go = self._await_go(pictures if source.info.live else None)
+        with ExitStack() as stack:
+            live = paced or source.info.live
+            if go.video_file:
+                saver = stack.enter_context(
+                    closing(FootageSaver(Path(go.video_file), live, self.notes))
+                )
+            for picture in _from_zero(pictures) if source.info.live else pictures:
+                if job.duration_s and (picture.time_s or 0) >= job.duration_s - 1e-6:
+                    break
+                self._send_frame(picture, paced, live)
+                if go.video_file:
+                    saver.put(picture)
+            else:
+                if source.info.live and job.duration_s:
+                    raise ZfdError(
+                        f"{source.info.addresses[0]} stopped before {job.duration_s:g} s"
+                    )
+
+    def send(self, head: wire.Head, pixels: Grey | None = None, drop: bool = False) -> None:
+        """Send a message, waiting for room unless it may be dropped."""
+        while True:
+            if self._stop.is_set() and not isinstance(head, wire.Ended):
+                raise _Stopped
+            try:
+                flags = zmq.SNDMORE * (pixels is not None) | zmq.DONTWAIT * drop
+                self._socket.send(self._encoder.encode(head), flags)
+                break
+            except zmq.Again:
+                if drop:
+                    return
+        if pixels is not None:
+            self._socket.send(pixels, copy=False)
+
+    def _grey(self, picture: Picture) -> Grey:
+        pixels = picture.grey()
+        self._shape = self._shape or pixels.shape
+        if pixels.shape != self._shape:
+            old, new = ("{1}×{0}".format(*shape) for shape in (self._shape, pixels.shape))
+            raise ZfdError(f"the picture changes from {old} to {new} at frame {picture.frame}")
+        return pixels
+
+    def _watch(self, pictures: Iterator[Picture]) -> list[Picture]:
+        samples: list[Picture] = []
+        start_s = None
+        for picture in pictures:
+            start_s = start_s or time.monotonic()
+            watched_s = time.monotonic() - start_s
+            if watched_s >= len(samples) * self._job.watch_s / SAMPLES:
+                samples.append(picture)
+            if watched_s >= self._job.watch_s:
+                break
+        return [samples[index] for index in spread(len(samples), SAMPLES)]
+
+    def _await_go(self, live_pictures: Iterator[Picture] | None) -> wire.Go:
+        """Wait for the tracker, reading a live source all the while so that it builds no backlog."""
+        while not self._socket.poll(0 if live_pictures and next(live_pictures, None) else POLL_MS):
+            if self._stop.is_set():
+                raise _Stopped
+        return msgspec.msgpack.decode(self._socket.recv(), type=wire.Go)
+
+    def _send_frame(self, picture: Picture, paced: bool, live: bool) -> None:
+        pixels = self._grey(picture)
+        if paced:
+            self._start_s = self._start_s if self.frames else time.monotonic()
+            self._stop.wait(self._start_s + (picture.time_s or 0) - time.monotonic())
+        head = wire.Frame(
+            len(pixels), picture.frame, picture.time_s, time.time_ns(), time.monotonic()
+        )
+        self.send(head, pixels, drop=live)
+        self.frames = picture.frame + 1
+
+
+def open_any_source(addresses: list[str], fps: float | None) -> Source:
+    """Open a real source, or the simulator for an address that starts with `sim:`."""
+    if len(addresses) == 1 and addresses[0].startswith("sim:"):
+        from zfd.sim.camera import SimCamera  # it brings Numba, which no real source needs
+
+        return SimCamera(addresses[0])
+    return open_source(addresses, fps)
+
+
+def _from_zero(pictures: Iterator[Picture]) -> Iterator[Picture]:
+    """Count frames and time from the next picture."""
+    for first in pictures:
+        for picture in itertools.chain([first], pictures):
+            time_s = (picture.time_s or 0) - (first.time_s or 0)
+            yield picture._replace(frame=picture.frame - first.frame, time_s=time_s)
+
+
+def _await_stop(stop: threading.Event) -> None:
+    os.read(sys.stdin.fileno(), 1)
+    stop.set()
+    time.sleep(ORPHAN_S)
+    os._exit(1)
+
+
+def main() -> None:
+    """Serve the endpoint given as the argument."""
+    job = msgspec.json.decode(sys.stdin.buffer.readline(), type=wire.CaptureJob)
+    stop = threading.Event()
+    threading.Thread(target=_await_stop, args=(stop,), daemon=True).start()
+    with zmq.Context() as context, context.socket(zmq.PAIR) as socket:
+        socket.sndhwm, socket.sndbuf = wire.QUEUED_FRAMES, wire.SOCKET_BYTES
+        socket.sndtimeo, socket.linger = POLL_MS, 0
+        socket.connect(sys.argv[1])
+        capture, error = _Capture(job, socket, stop), None
+        try:
+            capture.run()
+        except _Stopped:
+            return
+        except (ZfdError, OSError, av.FFmpegError) as failure:
+            error = str(failure)
+        capture.send(wire.Ended(capture.frames, capture.notes, error))
+        stop.wait()  # the socket must outlive its queue
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,75 @@
+"""From samples of a source to a layout with its fish counted and a calibration."""
+
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import structs
+
+from zfd.core.arrays import Grey
+from zfd.core.errors import ZfdError
+from zfd.layouts.accounting import Accountant
+from zfd.layouts.checks import check_shapes
+from zfd.layouts.fitting import LayoutChoice
+from zfd.layouts.geometry import label_arenas
+from zfd.layouts.model import Layout
+from zfd.store.header import Measured
+from zfd.tracking.body import DARK
+from zfd.tracking.calibration import Calibration, calibrate
+from zfd.tracking.tracker import Tracker
+
+
+class Prepared(NamedTuple):
+    """`estimated` says that some arena's number of fish was not given."""
+
+    layout: Layout
+    calibration: Calibration | None
+    estimated: bool
+
+
+def first_shown(samples: list[Grey]) -> Grey:
+    """Return the picture that a user would draw on: the first that is not blank."""
+    spreads = np.array([np.ptp(sample[::8, ::8]) for sample in samples])
+    return samples[int(np.argmax(spreads >= spreads.max() / 4))]
+
+
+def prepare(choice: LayoutChoice, samples: list[Grey]) -> Prepared:
+    """Fit the layout to the picture and measure the fish."""
+    layout = choice.fit(first_shown(samples))
+    given = [arena.fish for arena in layout.arenas]
+    calibration = calibrate(samples, label_arenas(layout)[0], given, layout.tracking)
+    if None not in given:
+        return Prepared(layout, calibration, False)
+    if calibration is None or not sum(calibration.fish):
+        raise ZfdError("no fish could be seen to count; give their number with --fish")
+    counted = zip(layout.arenas, calibration.fish, strict=True)
+    layout = structs.replace(layout, arenas=tuple(structs.replace(a, fish=n) for a, n in counted))
+    check_shapes(layout)
+    return Prepared(layout, calibration, True)
+
+
+def measured(calibration: Calibration) -> Measured:
+    """Return a calibration's figures, for the record."""
+    contrast, body = calibration.contrast, calibration.body
+    levels = contrast.usual_levels()
+    return Measured(
+        polarity="dark" if contrast.sign == DARK else "light",
+        contrast=round(levels, 1),
+        threshold=round(max(contrast.share * levels, contrast.floor), 1),
+        noise=round(calibration.noise, 2),
+        smoothing_px=calibration.smoothing_px,
+        length_px=round(body.length_px, 1),
+        area_px=round(body.area_px, 1),
+    )
+
+
+def warm_up() -> None:
+    """Track a tiny scene through a nudge and a change of light, so that no kernel loads later."""
+    texture = np.random.default_rng(0).integers(170, 220, (12, 16), np.uint8)
+    frames = [np.kron(texture, np.ones((8, 8), np.uint8)) for _ in range(8)]
+    for step, frame in enumerate(frames):
+        frame[20 + 7 * step : 24 + 7 * step, 50:66] = 40
+    layout, calibration, _ = prepare(LayoutChoice(fish=1), frames)
+    tracker = Tracker(layout, calibration)
+    for step, frame in enumerate([frames[0], np.roll(frames[1], 3, 1) // 2]):
+        rows = tracker.step(frame, step, step / 10).tracks
+    Accountant(layout).add_frame(0, 0.0, rows)

@@ -1,0 +1,70 @@
+"""What capture and the tracker say to each other: a MessagePack head, then any pixels.
+
+    capture → tracker   Opened, Sample…, Surveyed, [waits for Go], Frame…, Ended
+    tracker → capture   Go
+
+Ended may come at any point. The job itself goes over standard input, since an address may hold a
+password, and the end of standard input tells capture to stop.
+"""
+
+import msgspec
+
+from zfd.capture.source import SourceInfo
+
+QUEUED_FRAMES = 12
+"""On each side of the socket."""
+SOCKET_BYTES = 4 << 20
+
+
+class CaptureJob(msgspec.Struct, frozen=True):
+    """What to read. A live source is surveyed by watching it for `watch_s`."""
+
+    addresses: list[str]
+    fps: float | None = None
+    duration_s: float | None = None
+    realtime: bool = False
+    watch_s: float = 0.7
+
+
+class Opened(msgspec.Struct, frozen=True, tag=True):
+    """The source is open. A paced file counts as live."""
+
+    info: SourceInfo
+    paced: bool
+
+
+class Sample(msgspec.Struct, frozen=True, tag=True):
+    """A picture to calibrate from."""
+
+    height: int
+
+
+class Surveyed(msgspec.Struct, frozen=True, tag=True):
+    """All samples are sent."""
+
+
+class Frame(msgspec.Struct, frozen=True, tag=True):
+    """A picture to track. `captured_ns` is Unix time; `monotonic_s` tells its age."""
+
+    height: int
+    frame: int
+    time_s: float | None
+    captured_ns: int
+    monotonic_s: float
+
+
+class Ended(msgspec.Struct, frozen=True, tag=True):
+    """Capture has finished, having numbered `frames` frames, or has failed with `error`."""
+
+    frames: int
+    notes: list[str]
+    error: str | None = None
+
+
+class Go(msgspec.Struct, frozen=True):
+    """The tracker is ready. Capture keeps the footage if it is given a file."""
+
+    video_file: str | None
+
+
+Head = Opened | Sample | Surveyed | Frame | Ended

@@ -1,0 +1,1 @@
+"""Recordings on disk. `zfd.store.recording.Recording` reads one; docs/recordings.md has the format."""

@@ -1,0 +1,127 @@
+"""Reading a recording, whether it is finished, still growing or was cut off."""
+
+import itertools
+import math
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+import pyarrow as pa
+
+from zfd.core.errors import ZfdError
+from zfd.core.events import Event
+from zfd.core.rows import Block, regroup
+from zfd.layouts.file import read_layout
+from zfd.store import journal, segments, tables
+from zfd.store.header import read_header
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Recording:
+    """A recording's folder. Each call reads it as it is at that moment.
+
+    Times select start_s ≤ time_s < end_s. docs/recordings.md describes the columns.
+    """
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self.folder = Path(folder)
+        self.header = read_header(self.folder)
+        self.layouts = [read_layout(self.folder / s.layout_file) for s in self.header.setups]
+
+    def tracks(self, start_s: float = 0, end_s: float = math.inf) -> "pd.DataFrame":
+        """Return a row for each track in each frame, with NaN where a fish was not seen."""
+        return pa.concat_tables(self.track_tables(start_s, end_s)).to_pandas()
+
+    def activity(self, start_s: float = 0, end_s: float = math.inf) -> "pd.DataFrame":
+        """Return a row for each arena in each frame."""
+        return pa.concat_tables(self.activity_tables(start_s, end_s)).to_pandas()
+
+    def events(self, start_s: float = 0, end_s: float = math.inf) -> "pd.DataFrame":
+        """Return a row for each event."""
+        return pa.concat_tables(self.event_tables(start_s, end_s)).to_pandas()
+
+    def track_tables(self, start_s: float = 0, end_s: float = math.inf) -> Iterator[pa.Table]:
+        """Yield `tracks` in pieces, for recordings too long to hold in memory."""
+        yield tables.TRACKS.empty_table()
+        for setup, block in self.blocks(start_s, end_s):
+            first_track = self.header.setups[setup].first_track
+            yield tables.track_table(block, self.layouts[setup], first_track, self.names(block))
+
+    def activity_tables(self, start_s: float = 0, end_s: float = math.inf) -> Iterator[pa.Table]:
+        """Yield `activity` in pieces."""
+        yield tables.ACTIVITY.empty_table()
+        areas_px = [tables.arena_areas_px(layout) for layout in self.layouts]
+        for setup, block in self.blocks(start_s, end_s):
+            yield tables.activity_table(block, self.layouts[setup], areas_px[setup])
+
+    def event_tables(self, start_s: float = 0, end_s: float = math.inf) -> Iterator[pa.Table]:
+        """Yield `events` in pieces."""
+        yield tables.EVENTS.empty_table()
+        events = self.read_events(start_s, end_s)
+        while batch := list(itertools.islice(events, 50_000)):
+            yield tables.event_table(batch)
+
+    def read_events(
+        self, start_s: float = 0, end_s: float = math.inf, kind: str | None = None
+    ) -> Iterator[Event]:
+        """Yield the events, or those of one kind, in time order."""
+        with self._snapshot() as connection:
+            for (body,) in connection.execute(
+                "SELECT body FROM events WHERE clock_s >= ? AND clock_s < ?"
+                " AND kind = ifnull(?, kind) ORDER BY clock_s, id",
+                (start_s, end_s, kind),
+            ):
+                yield msgspec.json.decode(body, type=Event)
+
+    def blocks(self, start_s: float = 0, end_s: float = math.inf) -> Iterator[tuple[int, Block]]:
+        """Yield the rows in time order, each block with the index of its setup and layout."""
+        if not self.header.timed and (start_s, end_s) != (0, math.inf):
+            raise ZfdError(f"{self.folder} has no times to choose by; record it with --fps")
+        for setup, block in self._all_blocks(start_s, end_s):
+            first, end = block.clock_s().searchsorted([start_s, end_s])
+            if end > first:
+                yield setup, block.take(slice(first, end))
+
+    def names(self, block: Block) -> dict[int, str | None]:
+        """Return the final names of a block's tracklets. A user's word outlasts a model's."""
+        tracklets = tables.tracklets_in(block)
+        with self._snapshot() as connection:
+            return dict(
+                connection.execute(
+                    "SELECT tracklet, fish FROM names"
+                    " WHERE tracklet IN (SELECT value FROM json_each(?))"
+                    " ORDER BY origin = 'user', id",
+                    (str(tracklets.tolist()),),
+                )
+            )
+
+    def _all_blocks(self, start_s: float, end_s: float) -> Iterator[tuple[int, Block]]:
+        with self._snapshot() as connection:
+            for first_frame, setup in connection.execute(
+                "SELECT first_frame, setup FROM segments WHERE last_s >= ? AND first_s < ?"
+                " AND setup < ? ORDER BY first_frame",
+                (start_s, end_s, len(self.layouts)),
+            ).fetchall():
+                layout = self.layouts[setup]
+                counts = len(layout.track_arenas()), len(layout.arenas)
+                for block in segments.read_segment(self.folder, first_frame, *counts):
+                    yield setup, block
+            # A new layout seals the journal, so its blocks all have one setup.
+            unsealed = journal.select_blocks(connection, start_s, end_s)
+            for setup, group in itertools.groupby(unsealed, lambda item: item[0]):
+                if setup < len(self.layouts):
+                    yield from ((setup, b) for b in regroup(block for _, block in group))
+
+    @contextmanager
+    def _snapshot(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(journal.open_snapshot(self.folder)) as connection:
+                yield connection
+        except (sqlite3.Error, OSError, ValueError) as error:
+            raise ZfdError(f"{self.folder} is damaged or incomplete: {error}") from None
