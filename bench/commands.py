@@ -26,7 +26,10 @@ def record(folder):
     yield "OpenCV tracker", f"{peer}; zfd is {peer.wall_s / ours.wall_s:.2f}× (target 1.5×)"
     yield "decoding alone", decoding
     for name in ("tracks.csv", "tracks.parquet"):
-        yield f"zfd export {name}", run(ZFD, "export", folder / "repeated-0", "--out", folder / name)
+        yield (
+            f"zfd export {name}",
+            run(ZFD, "export", folder / "repeated-0", "--out", folder / name),
+        )
 
 
 def _listen(out, *arguments):
@@ -60,7 +63,10 @@ def latency(folder):
         layout = "--layout", clip / "layout.toml"
         _, latencies_ms, drops = _listen(folder / f"latency-{index}", *source, *layout)
         median, p99, most = np.percentile(latencies_ms, [50, 99, 100])
-        yield name, f"median {median:.2f} ms, p99 {p99:.2f} (target 3), most {most:.1f}; {drops} drops"
+        yield (
+            name,
+            f"median {median:.2f} ms, p99 {p99:.2f} (target 3), most {most:.1f}; {drops} drops",
+        )
 
 
 def start(folder):

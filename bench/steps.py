@@ -21,10 +21,14 @@ from zfd.tracking.tracker import Tracker
 
 
 def _rate(step, frames):
-    start_s = time.perf_counter()
-    for index, frame in enumerate(frames):
+    """Time a step on frames that have just been written, as a decoder or a socket leaves them."""
+    spent_s = 0.0
+    for index, stored in enumerate(frames):
+        frame = stored.copy()
+        start_s = time.perf_counter()
         step(index, frame)
-    return len(frames) / (time.perf_counter() - start_s)
+        spent_s += time.perf_counter() - start_s
+    return len(frames) / spent_s
 
 
 def _zfd_rate(frames, choice):

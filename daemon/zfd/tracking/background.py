@@ -9,10 +9,11 @@ from zfd.core.arrays import Array, Grey, Records
 from zfd.core.kernel import kernel
 from zfd.tracking.body import Contrast
 
-SWEEP_S = 1.0
-"""Each row is updated this often, a few rows a frame, so the cost does not rise with the rate."""
-LEARNING_RATE = 0.25
-MAX_STEP_DEPTH = 0.08
+SWEEP_S = 2.0
+BATCH_S = 0.1
+"""Each row is updated every SWEEP_S, some every BATCH_S, so the cost is the same at any rate."""
+LEARNING_RATE = 0.4
+MAX_STEP_DEPTH = 0.12
 """One update moves a pixel by at most this share of a fish's contrast: debris fades in about ten
 sweeps, and a fish that no track covers leaves no trace by swimming past."""
 KEPT_BORDER = 0.15
@@ -25,13 +26,17 @@ class Background:
     def __init__(self, ground: Array, contrast: Contrast) -> None:
         self.ground = np.array(ground, np.float32)
         self.limit = np.empty(ground.shape, np.uint8)
-        self._row = 0.0
+        self._row = self._owed_s = 0.0
         self.set_contrast(contrast)
 
     def set_contrast(self, contrast: Contrast) -> None:
         """Work every limit out again, as is needed after a change to `ground`."""
         self.contrast = contrast
         _set_limits(self.ground.reshape(-1), self.limit.reshape(-1), contrast)
+
+    def set_flicker(self, flicker: float) -> None:
+        """Take the current frame's light as a ratio to the ground's."""
+        self.contrast = Contrast(*self.contrast[:5], flicker)
 
     def with_contrast(self, contrast: Contrast) -> "Background":
         """Return other limits on the same ground."""
@@ -43,8 +48,12 @@ class Background:
     def learn(self, frame: Grey, elapsed_s: float, tracks: Records, length_px: float) -> None:
         """Move the next rows towards the frame, except in the tracks' boxes."""
         height = len(frame)
+        self._owed_s += elapsed_s
+        if self._owed_s < BATCH_S:
+            return
         first = int(self._row)
-        self._row = min(self._row + height * elapsed_s / SWEEP_S, height)
+        self._row = min(self._row + height * self._owed_s / SWEEP_S, height)
+        self._owed_s = 0.0
         border = int(KEPT_BORDER * length_px) + 2
         _learn_rows(
             self.ground, self.limit, frame, first, int(self._row), tracks, border, self.contrast
@@ -58,7 +67,7 @@ class Background:
 
 def to_grey(levels: Array) -> Grey:
     """Round grey levels into 0 to 255."""
-    return np.asarray(cv2.convertScaleAbs(np.maximum(levels, 0)), np.uint8)
+    return np.asarray(cv2.add(levels, 0, dtype=cv2.CV_8U), np.uint8)
 
 
 @kernel
@@ -86,12 +95,13 @@ def _learn_rows(
     width = frame.shape[1]
     slope = np.float32(MAX_STEP_DEPTH * contrast.slope)
     least = np.float32(MAX_STEP_DEPTH * contrast.least)
+    steadying = np.float32(1 / contrast.flicker)
     steps = np.empty(width, np.float32)
     for row in range(first, end):
         levels, values = ground[row], frame[row]
         for column in range(width):
             most = max(slope * levels[column], least)
-            step = np.float32(LEARNING_RATE) * (np.float32(values[column]) - levels[column])
+            step = np.float32(LEARNING_RATE) * (steadying * values[column] - levels[column])
             steps[column] = min(max(step, -most), most)
         for track in tracks:
             if track.right > track.left and track.top - border <= row < track.bottom + border:

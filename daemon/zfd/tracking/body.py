@@ -22,6 +22,7 @@ class Contrast(NamedTuple):
 
     A pixel's *depth* is its own difference from the ground as a share of that, so a fish peaks
     near depth 1 in any light. A pixel is foreground above depth `share` and `floor` grey levels.
+    `flicker` is the current frame's light as a ratio to the ground's.
     """
 
     sign: float
@@ -29,6 +30,7 @@ class Contrast(NamedTuple):
     least: float
     share: float
     floor: float
+    flicker: float = 1.0
 
     def levels(self, ground: Array | float) -> Array:
         """Return a fish's contrast on this ground."""

@@ -25,7 +25,7 @@ DART_S = 0.2
 
 
 @kernel
-def link_blobs(
+def _link_blobs(
     blobs: Records,
     runs: Records,
     body: Body,
@@ -142,7 +142,7 @@ def _members(tracks: Records, blob: int, owners: int) -> Array:
 
 
 @kernel
-def move_tracks(
+def _move_tracks(
     blobs: Records,
     runs: Records,
     frame: Grey,
@@ -189,3 +189,22 @@ def move_tracks(
             track.state = state
             _write_row(rows[arena.first_track + index], track, area_px)
     return tracklets
+
+
+@kernel
+def follow_blobs(
+    blobs: Records, runs: Records, frame: Grey, ground: Array, contrast: Contrast, body: Body,
+    mirrors: bool, max_area_px: float, steps: int, elapsed_s: float, final: bool, arenas: Records,
+    tracks: Records, rows: Records, states: Records, tracklets: int,
+) -> int:  # fmt: skip
+    """Move the tracks into this frame and fill `rows`; return the next tracklet's number.
+
+    If a fish has just vanished and this look is not `final`, return −1 and move nothing.
+    """
+    vanished = _link_blobs(blobs, runs, body, mirrors, max_area_px, steps, arenas, tracks, states)
+    if vanished and not final:
+        return -1
+    return _move_tracks(
+        blobs, runs, frame, ground, contrast, body, steps, elapsed_s, arenas, tracks, rows, states,
+        tracklets,
+    )  # fmt: skip

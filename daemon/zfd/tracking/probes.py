@@ -16,16 +16,19 @@ TILE_PROBES = 3
 """Probes along each side of a tile."""
 DARK_LEVELS = 8.0
 """Added to both sides of a ratio of grey levels, so that near-black pixels do not decide it."""
+MAX_FLICKER = 0.12
+"""A change of light up to this share, alike everywhere, is allowed for at no cost."""
 TILE_OUTLIER = 0.04
 """A tile whose gain is this far from its neighbours' holds a thing, and takes theirs."""
 DRIFT_SHARE = 0.3
-"""A tile has drifted when nearly all its probes are off, one way, by this share of a threshold."""
+"""A tile has drifted when all its probes are off, one way, by this share of a threshold."""
 
 
 class Reading(NamedTuple):
     """What the probes say of one frame."""
 
     level: float
+    flicker: float
     noise: float
     drifted_tiles: int
     wrong_share: float
@@ -46,9 +49,10 @@ class Probes:
         self._inside = labels.reshape(-1)[self._grid] >= 0
         if not self._inside.any():
             self._inside[:] = True
-        self._by_tile = self._tiled(np.where(self._inside, self._grid, -1)).reshape(
-            -1, TILE_PROBES**2
-        )
+        # Each frame reads only three probes a tile, from as far apart as its arena allows.
+        tiles = self._tiled(np.where(self._inside, self._grid, -1)).reshape(-1, TILE_PROBES**2)
+        inner = (tile[tile >= 0] for tile in tiles)
+        self._by_tile = np.array([tile[[0, len(tile) // 2, -1]] for tile in inner if len(tile)])
         self.places = self._grid[self._inside]
 
     def read(self, frame: Grey, ground: Array, contrast: Contrast) -> Reading:
@@ -99,24 +103,30 @@ def _apply_gains(gains: Array, levels: Array) -> None:
 @kernel
 def _read_probes(
     frame: Grey, ground: Array, by_tile: Array, contrast: Contrast
-) -> tuple[float, float, int, float]:
-    values, levels = frame.reshape(-1), ground.reshape(-1)
-    light = scatter = 0.0
-    probes = wrong = drifted = 0
+) -> tuple[float, float, float, int, float]:
+    pixels, grounds = frame.reshape(-1), ground.reshape(-1)
+    values, levels = np.empty(by_tile.shape), np.empty(by_tile.shape)
+    light = seen = expected = 0.0
+    for tile, probe in np.ndindex(by_tile.shape):
+        at = np.uint64(by_tile[tile, probe])
+        values[tile, probe], levels[tile, probe] = value, level = pixels[at], grounds[at]
+        usable = (abs(value - level) < 2 * MAX_FLICKER * level) & (value < 250) & (level < 250)
+        light, seen, expected = light + value, seen + value * usable, expected + level * usable
+    flicker = (seen + 255) / (expected + 255)
+    flicker = min(max(flicker, 1 - MAX_FLICKER), 1 + MAX_FLICKER)
+    scatter, wrong, drifted = 0.0, 0, 0
     for tile in range(len(by_tile)):
-        used = lean = 0
-        for probe in range(by_tile.shape[1]):
-            at = by_tile[tile, probe]
-            if at >= 0:
-                levels_of_fish = max(contrast.slope * levels[at], contrast.least)
-                threshold = max(contrast.share * levels_of_fish, contrast.floor)
-                off = values[at] - min(levels[at], 255.0)
-                used += 1
-                lean += int(off > DRIFT_SHARE * threshold) - int(off < -DRIFT_SHARE * threshold)
-                wrong += abs(off) > threshold
-                scatter += abs(off) if abs(off) <= threshold else 0.0
-                light += values[at]
-        probes += used
-        drifted += used >= TILE_PROBES and abs(lean) >= 0.75 * used
+        lean = 0
+        for probe in range(TILE_PROBES):
+            level = levels[tile, probe]
+            threshold = max(
+                contrast.share * max(contrast.slope * level, contrast.least), contrast.floor
+            )
+            off = values[tile, probe] - min(level * flicker, 255.0)
+            lean += int(off > DRIFT_SHARE * threshold) - int(off < -DRIFT_SHARE * threshold)
+            wrong += abs(off) > threshold
+            scatter += abs(off) * (abs(off) <= threshold)
+        drifted += abs(lean) == TILE_PROBES
     # Normal noise has a standard deviation 1.25 times its mean size.
-    return light / probes, 1.25 * scatter / max(probes - wrong, 1), drifted, wrong / probes
+    noise = 1.25 * scatter / max(by_tile.size - wrong, 1)
+    return light / by_tile.size, flicker, noise, drifted, wrong / by_tile.size

@@ -18,6 +18,7 @@ from zfd.tracking.segmenter import MIN_AREA_PX, Segmenter
 
 STRAY_SHARE = 0.02
 """Beyond the fish themselves, this share of the probes may be wrong in a calm tank."""
+MAX_DRIFTED_TILES = 4
 SOLID_THRESHOLDS = 2.0
 """A probe this many thresholds off shows a thing, where a lesser error may be uneven light."""
 WHOLE_SHARE = 0.7
@@ -37,12 +38,14 @@ SOLID_DEPTH = 0.55
 """Something wide that is deeper than this hides fish; something fainter is a shadow on them."""
 COVERED_SHARE = 0.01
 """An arena is disturbed when something solid covers this share of it, and more than three fish."""
+SCOUT_WIDTHS = 0.9
+"""Open water is read in rows this many body widths apart."""
 SMALLEST_SHARE = 0.08
 """Of a fish's area; a fish seen head-on is about a fifth."""
 
 
 class View(NamedTuple):
-    """A segmented frame. `activity` is None when the frame cannot be compared with the last.
+    """A segmented frame. `previous` is None when the frame cannot be compared with the last.
 
     `disturbed` is None in a calm tank, and otherwise says which arenas hold something large.
     """
@@ -51,7 +54,6 @@ class View(NamedTuple):
     previous: Grey | None
     background: Background
     blobs: Records
-    activity: Array | None
     disturbed: Array | None = None
 
 
@@ -82,32 +84,35 @@ class Scene:
         """Segment a frame, or return None when no fish could be seen in it."""
         self._retry_s -= elapsed_s
         frame, background = self._prepare(raw), self.background
-        self.level, noise, drifted, wrong = self.probes.read(
+        last_level = self.level
+        self.level, flicker, noise, drifted, wrong = self.probes.read(
             frame, background.ground, background.contrast
         )
         view: View | None
         if (
-            drifted > 2
+            drifted > MAX_DRIFTED_TILES
             or wrong > self._stray_share
-            or self._landmarks.have_moved(frame, background.ground)
+            or self._landmarks.have_moved(frame, background.ground, flicker)
         ):
+            background.set_flicker(1.0)
             view = self._adapt(raw, frame, elapsed_s, wrong)
         else:
             self._follow_noise(noise, elapsed_s)
-            view = self._segment(raw, frame, self._previous, elapsed_s)
+            background.set_flicker(flicker)
+            view = self._segment(raw, frame, self._last_in_this_light(last_level), elapsed_s)
         if view and view.disturbed is None:
             self._still_s = self._still_frames = 0
         self._previous = view.frame if view else None
         return view
 
-    def look_closer(self, view: View) -> View | None:
+    def look_closer(self, view: View) -> View:
         """Segment again at a lower threshold, where the noise allows one, for a blurred dart."""
         contrast = view.background.contrast
         if (
             view.disturbed is not None
             or contrast.floor > 0.7 * contrast.share * contrast.usual_levels()
         ):
-            return None
+            return view
         faint = view.background.with_contrast(contrast._replace(share=STREAK_SHARE))
         blobs = self._find(view.frame, faint, view.previous)
         if self._segmenter.largest_px > self.max_area_px():
@@ -134,18 +139,34 @@ class Scene:
         contrast = self.background.contrast
         return min(int(max(contrast.share * contrast.usual_levels(), 1.5 * contrast.floor)), 254)
 
-    def _find(self, frame: Grey, background: Background, previous: Grey | None = None) -> Records:
+    def _last_in_this_light(self, last_level: float) -> Grey | None:
+        """Return the last frame, brightened or dimmed if flicker would pass for activity."""
+        ratio = self.level / max(last_level, 1)
+        room = self._activity_step() - self.background.contrast.floor
+        if self._previous is None or abs(ratio - 1) * 255 < room:
+            return self._previous
+        return np.asarray(cv2.convertScaleAbs(self._previous, alpha=ratio))
+
+    def _find(
+        self,
+        frame: Grey,
+        background: Background,
+        previous: Grey | None = None,
+        thorough: bool = True,
+    ) -> Records:
         least_px = self._overrides.min_area_px or SMALLEST_SHARE * self.body.area_px
+        stride = 1 if thorough else max(int(SCOUT_WIDTHS * self.body.width_px), 1)
         return self._segmenter.find(
-            frame, background, max(least_px, MIN_AREA_PX), previous, self._activity_step()
+            frame, background, max(least_px, MIN_AREA_PX), previous, self._activity_step(), stride
         )
 
     def _segment(self, raw: Grey, frame: Grey, previous: Grey | None, elapsed_s: float) -> View:
-        blobs = self._find(frame, self.background, previous)
+        blobs = self._find(frame, self.background, previous, previous is None)
         if self._segmenter.largest_px > self.max_area_px():
-            return self._see_past_disturbance(raw, frame, elapsed_s, 1.0, 0.0)
-        activity = None if previous is None else self._segmenter.activity
-        return View(frame, previous, self.background, blobs, activity)
+            return self._see_past_disturbance(
+                raw, frame, elapsed_s, self.background.contrast.flicker, 0.0
+            )
+        return View(frame, previous, self.background, blobs)
 
     def _follow_noise(self, noise: float, elapsed_s: float) -> None:
         self._noise += min(elapsed_s / NOISE_S, 1.0) * (noise - self._noise)
@@ -184,7 +205,8 @@ class Scene:
             background.ground = relight(background.ground, gains)
             background.set_contrast(contrast)
             self._gain = 1.0 if far else self._gain * gain
-            previous = None if previous is None else to_grey(relight(previous, gains))
+        if previous is not None:
+            previous = to_grey(relight(previous, probes.gains(frame, previous)))
         return self._segment(raw, frame, previous, elapsed_s)
 
     def _is_noisier(self, frame: Grey) -> bool:
@@ -217,7 +239,7 @@ class Scene:
         self._adopt(*rebuilt)
         self.renewals += renewed
         frame = self._prepare(raw)
-        return View(frame, None, self.background, self._find(frame, self.background), None)
+        return View(frame, None, self.background, self._find(frame, self.background))
 
     def _see_past_disturbance(
         self, raw: Grey, frame: Grey, elapsed_s: float, gain: float, changed: float
@@ -251,16 +273,14 @@ class Scene:
         blobs = self._find(frame, background, self._previous)
         wide_px, large_px = self.body.length_px / 2, 6 * self.body.area_px
         blobs = blobs[(blobs["width_px"] < wide_px) | (blobs["area_px"] < large_px)]
-        activity = None if self._previous is None else segmenter.activity
         return View(
             frame,
             self._previous,
             background,
             blobs,
-            activity,
             disturbed if disturbed.any() else None,
         )
 
 
 def _dimmed(contrast: Contrast, gain: float) -> Contrast:
-    return contrast._replace(least=contrast.least * gain)
+    return contrast._replace(least=contrast.least * gain, flicker=1.0)

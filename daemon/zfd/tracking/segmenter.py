@@ -3,10 +3,16 @@
 import numpy as np
 
 from zfd.core.arrays import Array, Grey, Records
-from zfd.tracking import blobs as kernels
+from zfd.core.kernel import kernel
 from zfd.tracking.background import Background
+from zfd.tracking.blobs import BLOB, measure_blobs
+from zfd.tracking.body import Contrast
+from zfd.tracking.runs import RUN, arena_runs, find_runs, group_runs
 
 MIN_AREA_PX = 3.0
+PIXELS_PER_RUN = 16
+"""A picture with more runs than one for this many pixels shows no fish that could be told apart."""
+MAX_BLOBS = 20_000
 
 
 class Segmenter:
@@ -15,15 +21,15 @@ class Segmenter:
     def __init__(self, labels: Array) -> None:
         """`labels` gives each pixel's arena index, negative outside all arenas."""
         self.labels = labels
-        self.spans = kernels.arena_runs(labels)
-        capacity = labels.size // kernels.PIXELS_PER_RUN + labels.shape[1]
-        self._found = np.empty(capacity, kernels.RUN)
-        self._blobs = np.empty(kernels.MAX_BLOBS, kernels.BLOB)
-        self.runs = np.empty(capacity, kernels.RUN)
+        self.spans = arena_runs(labels)
+        capacity = labels.size // PIXELS_PER_RUN + labels.shape[1]
+        self._found = np.empty(capacity, RUN)
+        self._blobs = np.empty(MAX_BLOBS, BLOB)
+        self.runs = np.empty(capacity, RUN)
         self.arenas = int(labels.max()) + 1
         self.areas_px = np.bincount(self.spans["arena"], self.spans["end"] - self.spans["start"])
         self.activity = np.zeros(self.arenas, np.int64)
-        self.largest_px = 0
+        self.largest_px = self._count = 0
 
     def find(
         self,
@@ -32,22 +38,19 @@ class Segmenter:
         min_area_px: float = MIN_AREA_PX,
         previous: Grey | None = None,
         step: int = 0,
+        stride: int = 1,
     ) -> Records:
-        """Return the frame's blobs. `activity` then counts the pixels changed since `previous`."""
-        contrast = background.contrast
-        previous = frame if previous is None else previous
-        count = kernels.find_runs(
-            frame, background.limit, contrast.sign, previous,
-            step, self.spans, self._found, self.activity,
+        """Return the frame's blobs. `activity` then counts the pixels changed since `previous`.
+
+        With a `stride`, new things thinner than that many pixels may be missed.
+        """
+        self._count, self.largest_px = _segment(
+            frame, frame if previous is None else previous, step, background.ground,
+            background.limit, background.contrast, self.spans, stride,
+            self._count, min_area_px, self._found, self.runs,
+            self._blobs, self.activity,
         )  # fmt: skip
-        flooded = count < 0
-        count, largest_px = kernels.group_runs(
-            self._found[: max(count, 0)], min_area_px, self.arenas, self.runs, self._blobs
-        )
-        self.largest_px = frame.size if flooded else largest_px
-        blobs = self._blobs[:count]
-        kernels.measure_blobs(blobs, self.runs, frame, background.ground, contrast, previous, step)
-        return blobs
+        return self._blobs[: self._count]
 
     def draw(self, blobs: Records) -> Grey:
         """Return a picture that is 1 on some of the blobs just found, and 0 elsewhere."""
@@ -56,3 +59,20 @@ class Segmenter:
             for row, start, stop, _ in self.runs[first:end].tolist():
                 mask[row, start:stop] = 1
         return mask
+
+
+@kernel
+def _segment(
+    frame: Grey, previous: Grey, step: int, ground: Array, limit: Grey, contrast: Contrast,
+    spans: Records, stride: int, known: int, min_area_px: float, found: Records, runs: Records,
+    blobs: Records, activity: Array,
+) -> tuple[int, int]:  # fmt: skip
+    """Return the number of blobs, and the largest one's area."""
+    count = find_runs(
+        frame, limit, contrast, previous, step, spans, stride, blobs[:known], found, activity
+    )
+    if count < 0:
+        return 0, frame.size
+    count, largest_px = group_runs(found[:count], min_area_px, len(activity), runs, blobs)
+    measure_blobs(blobs[:count], runs, frame, ground, contrast, previous, step)
+    return count, largest_px

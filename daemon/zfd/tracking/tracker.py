@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zfd.core.arrays import Grey, Records
+from zfd.core.arrays import Array, Grey, Records
 from zfd.core.events import Event
+from zfd.core.kernel import kernel
 from zfd.core.rows import ALONE, ARENA_ROW, BLIND_ROW, MISSING, MISSING_ROW, TRACK_ROW
 from zfd.core.timing import clock_s
 from zfd.layouts.geometry import label_arenas
@@ -13,7 +14,7 @@ from zfd.layouts.model import Layout
 from zfd.tracking.body import Body
 from zfd.tracking.calibration import Calibration
 from zfd.tracking.conditions import Conditions
-from zfd.tracking.following import link_blobs, move_tracks
+from zfd.tracking.following import follow_blobs
 from zfd.tracking.probes import relight
 from zfd.tracking.scene import Scene, View
 from zfd.tracking.segmenter import Segmenter
@@ -76,19 +77,20 @@ class Tracker:
         if view is None:
             return self._find_nothing(elapsed_s)
         rows = np.empty(len(self.tracks), TRACK_ROW)
-        arenas = np.zeros(len(self.layout.arenas), ARENA_ROW)
-        arenas["activity_px"] = -1 if view.activity is None or steps > 1 else view.activity
-        if conditions.any_disturbed:
-            arenas["disturbed"] = conditions.disturbed
-            arenas["activity_px"][conditions.disturbed] = -1
-        if self._link(scene, view, steps, arenas) and (closer := scene.look_closer(view)):
-            self.view = view = closer
-            self._link(scene, view, steps, arenas)
-        self._tracklets = move_tracks(
-            view.blobs, self.segmenter.runs, view.frame, view.background.ground,
-            view.background.contrast, scene.body, steps, elapsed_s, self._arenas, self.tracks,
-            rows, arenas, self._tracklets,
-        )  # fmt: skip
+        arenas = np.empty(len(self._arenas), ARENA_ROW)
+        compared = view.previous is not None and steps == 1
+        _describe_arenas(arenas, self.segmenter.activity, compared, conditions.disturbed)
+        for final in (False, True):
+            tracklets = follow_blobs(
+                view.blobs, self.segmenter.runs, view.frame, view.background.ground,
+                view.background.contrast, scene.body, scene.mirrors,
+                self.layout.tracking.max_area_px or scene.max_area_px(), steps, elapsed_s, final,
+                self._arenas, self.tracks, rows, arenas, self._tracklets,
+            )  # fmt: skip
+            if tracklets >= 0:
+                break
+            self.view = view = scene.look_closer(view)
+        self._tracklets = tracklets
         if view.disturbed is None:
             scene.background.learn(view.frame, elapsed_s, self.tracks, scene.body.length_px)
             self._follow_growth(scene, elapsed_s)
@@ -114,13 +116,6 @@ class Tracker:
         scene.background.set_contrast(calibration.contrast)
         self.tracks["mass"] = 0
 
-    def _link(self, scene: Scene, view: View, steps: int, states: Records) -> bool:
-        max_area_px = self.layout.tracking.max_area_px or scene.max_area_px()
-        return link_blobs(
-            view.blobs, self.segmenter.runs, scene.body, scene.mirrors, max_area_px, steps,
-            self._arenas, self.tracks, states,
-        )  # fmt: skip
-
     def _find_nothing(self, elapsed_s: float) -> Tracked:
         self.tracks["state"] = MISSING
         self.tracks["unseen_s"] += elapsed_s
@@ -143,3 +138,10 @@ class Tracker:
             )
             factors = mass, length * width, length, width
             scene.body = Body(*(a * b for a, b in zip(body, factors, strict=True)))
+
+
+@kernel
+def _describe_arenas(rows: Records, activity: Array, compared: bool, disturbed: Array) -> None:
+    for index in range(len(rows)):
+        rows[index].activity_px = activity[index] if compared and not disturbed[index] else -1
+        rows[index].disturbed, rows[index].blind = disturbed[index], False
