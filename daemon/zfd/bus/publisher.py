@@ -41,7 +41,7 @@ class Publisher:
                 raise ZfdError(f"cannot publish on {endpoint}: {reason}") from None
             self._stack = stack.pop_all()
 
-    def send(self, kind: str, tank: str, **fields: Any) -> None:
+    def send(self, kind: str, tank: str, /, **fields: Any) -> None:
         """Publish a message of one of TOPICS, made of these fields, the run and its number."""
         name = topic(kind, tank)
         self._counts[name] = seq = self._counts.get(name, -1) + 1

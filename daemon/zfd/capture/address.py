@@ -1,7 +1,8 @@
 """Telling the kinds of source apart, and naming them without their secrets."""
 
+import os
 import re
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from urllib.parse import unquote
 
 SECRET = re.compile(r"((?:pass\w*|pwd|token|key|secret|auth\w*|sig\w*|credential)=)[^&]*", re.I)
@@ -15,6 +16,11 @@ def is_url(address: str) -> bool:
 def is_camera(address: str) -> bool:
     """Say whether an address is a camera's number or device."""
     return re.fullmatch(r"[0-9]{1,2}|/dev/(video[0-9]+|v4l/.+)", address) is not None
+
+
+def is_stored(path: Path) -> bool:
+    """Say whether a path is a file or a folder, and so neither missing nor a device."""
+    return os.path.isfile(path) or os.path.isdir(path)  # noqa: PTH112, PTH113 (these never raise)
 
 
 def without_secrets(address: str) -> str:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from natsort import natsorted, ns
 
-from zfd.capture.address import is_camera, is_url, without_secrets
+from zfd.capture.address import is_camera, is_stored, is_url, without_secrets
 from zfd.capture.source import Source
 from zfd.capture.streams import Stream, open_camera, open_url
 from zfd.capture.videos import VideoFiles
@@ -15,14 +15,14 @@ IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".pgm", ".pp
 
 def open_source(addresses: list[str], fps: float | None) -> Source:
     """Open a camera, a stream, a folder of images, or files that are parts of one recording."""
-    live = [a for a in addresses if is_url(a) or (is_camera(a) and not _is_stored(Path(a)))]
+    live = [a for a in addresses if is_url(a) or (is_camera(a) and not is_stored(Path(a)))]
     if live and len(addresses) > 1:
         raise ZfdError(f"{without_secrets(live[0])}: a camera or stream must be the only source")
     if live:
         return _open_live(live[0], fps)
     paths = in_natural_order([Path(address).absolute() for address in addresses])
     for path in paths:
-        if not _is_stored(path):
+        if not is_stored(path):
             raise ZfdError(f"{path}: no such file or folder")
     if len({path.resolve() for path in paths}) < len(paths):
         raise ZfdError("the same file is given twice")
@@ -51,10 +51,6 @@ def _open_live(address: str, fps: float | None) -> Source:
         video.container.close()
         return VideoFiles([address], fps)
     return Stream(video, address, fps)
-
-
-def _is_stored(path: Path) -> bool:
-    return path.is_file() or path.is_dir()
 
 
 def _is_image(path: Path) -> bool:

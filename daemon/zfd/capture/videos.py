@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import os
 from collections.abc import Iterator
 from contextlib import closing
 
@@ -15,6 +16,7 @@ from zfd.core.errors import ZfdError
 
 SURVEY_PIXELS = 4e8
 """How much a survey may decode between key frames, where those are too few: about half a second."""
+MAX_THREADS = 16
 SHORT_FRAMES = 3
 """Headers are often wrong by a frame or two; a video that ends this much early was cut off."""
 
@@ -52,6 +54,7 @@ class VideoFiles:
             first_frame, upright, stamps_s = frame, None, [0.0, 0.0]
             with closing(video.container):
                 video.stream.thread_type = "AUTO"
+                video.stream.thread_count = min((os.cpu_count() or 1) + 2, MAX_THREADS)
                 for image in video.images():
                     upright = upright or video.upright(image)
                     stamps_s[1] = time_s = clock.time_s(video.stamp_s(image))

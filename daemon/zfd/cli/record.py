@@ -1,8 +1,10 @@
 """zfd record"""
 
+import os
 import signal
+import sys
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
@@ -41,12 +43,16 @@ def record(
 
     Example: zfd record tank.mp4 --fish 8 --out run1
     """
-    from zfd.capture.address import source_name
+    from zfd.capture.address import is_stored, source_name
     from zfd.service.feed import Feed
     from zfd.service.wire import CaptureJob
 
     out = out or Path(f"{source_name(source[0])}-{datetime.now():%Y%m%d-%H%M%S}")
     watching = {"watch_s": COUNTING_S} if fish is None and layout is None else {}
+    if sys.platform == "linux" and not realtime and all(is_stored(Path(each)) for each in source):
+        # Threads that take turns, and do not interrupt each other, get through a file sooner.
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     with ExitStack() as stack:
         # Capture opens and samples the source while this process loads the tracker.
         feed = stack.enter_context(Feed(CaptureJob(source, fps, duration, realtime, **watching)))  # type: ignore[arg-type]

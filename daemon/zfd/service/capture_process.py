@@ -1,5 +1,6 @@
 """The capture process: reads a source and sends its frames. `wire` lists the messages."""
 
+import gc
 import itertools
 import os
 import sys
@@ -62,6 +63,7 @@ class _Capture:
         del samples
         self.send(wire.Surveyed())
         go = self._await_go(pictures if source.info.live else None)
+        gc.freeze()
         with ExitStack() as stack:
             live = paced or source.info.live
             if go.video_file:

@@ -19,6 +19,8 @@ from zfd.service import wire
 POLL_MS = 100
 STOP_S = 9.0
 SOCKET_PATH_BYTES = 100
+KEEP_FREED_FRAMES = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(64 << 20)}
+"""glibc otherwise hands each frame's memory back to the kernel, and faults it in again."""
 
 
 class Survey(NamedTuple):
@@ -47,6 +49,7 @@ class Feed:
             [sys.executable, "-P", "-m", "zfd.service.capture_process", endpoint],
             stdin=subprocess.PIPE,
             bufsize=0,
+            env=KEEP_FREED_FRAMES | os.environ,
             start_new_session=True,
         )
         assert self.process.stdin

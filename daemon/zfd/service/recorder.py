@@ -1,5 +1,6 @@
 """`zfd record`: one source through the pipeline until it ends or is stopped."""
 
+import gc
 import sqlite3
 import threading
 import time
@@ -99,6 +100,7 @@ class Recorder:
 
     def _pump(self, pipeline: Pipeline, stop: threading.Event, reporter: Reporter) -> wire.Ended:
         video_file = str(self._store.folder / VIDEO_FILE) if self._job.save_video else None
+        gc.freeze()  # a full collection of Numba's objects would hold a frame up for 40 ms
         self._feed.go(video_file)
         ended, heard_s = wire.Ended(0, []), time.monotonic()
         while not stop.is_set():

@@ -40,6 +40,10 @@ class Contrast(NamedTuple):
         """Return the grey levels by which a pixel must differ from this ground."""
         return np.maximum(self.share * self.levels(ground), self.floor)
 
+    def scaled(self, factor: float) -> "Contrast":
+        """Return the contrast of fish that stand out this much more."""
+        return self._replace(slope=float(self.slope * factor), least=float(self.least * factor))
+
     def usual_levels(self) -> float:
         """Return a fish's contrast on the ground where fish were measured."""
         return self.least / DIM_SHARE if self.slope else self.least

@@ -149,6 +149,7 @@ class _Footage:
                 for sign in signs
             ]
         )
+        still = still and resting.widen_look(still, self._median, self._segmenter, self._fish)
         if still is None or moving is None:
             return still or moving
         levels, moving_levels = still.contrast.usual_levels(), moving.contrast.usual_levels()
@@ -184,7 +185,7 @@ class _Footage:
         wanted = wanted - self.count_fish(look, ground)
 
         def lacking() -> bool:
-            return bool(((wanted > 0).mean(axis=0) > 0.35).any())
+            return bool(((wanted > 0).mean(axis=0) > resting.LACKING_SHARE).any())
 
         if not lacking():
             return ground

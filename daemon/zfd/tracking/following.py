@@ -19,6 +19,8 @@ DOUBT_LIMIT = 1.5
 over frames: three frames for a speck against a fish, and never for two blobs that are alike."""
 UNMOVED_TRUST = 0.6
 """A blob that has never moved may be a mark on the tank, so it gives way to one that swims."""
+STILL_SHARE, STILL_TRUST = 0.05, 0.1
+"""In a blob that barely stirs, fish move only this far to each new fit, whose jitter is noise."""
 SPARE_QUALITY = 0.8
 DART_S = 0.2
 """For this long after a fish vanishes, it may be a faint streak."""
@@ -179,6 +181,10 @@ def _move_tracks(
                 if state == ALONE:
                     track.next_x, track.next_y = blob.x, blob.y
                     track.axis, track.share = blob.heading, blob.mass
+                elif blob.stirring < STILL_SHARE and track.state == MERGED:
+                    track.next_x = track.x + STILL_TRUST * (track.next_x - track.x)
+                    track.next_y = track.y + STILL_TRUST * (track.next_y - track.y)
+                    track.axis = track.heading + STILL_TRUST * math.sin(track.axis - track.heading)
                 covered = track.shown < SHOWN_STAYING
                 track.covered_s = track.covered_s + elapsed_s if covered else 0.0
                 area_px = blob.area_px * track.share / blob.mass

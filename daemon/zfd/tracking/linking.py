@@ -57,7 +57,8 @@ def _distance_to_pixels(blob: Record, runs: Records, x: float, y: float) -> floa
 def _predict(track: Record, body: Body, steps: int) -> None:
     track.next_x, track.next_y, track.axis = track.x, track.y, track.heading
     if track.state != MISSING:
-        coast, headway = COASTING * min(steps, 2), HEADWAY_LENGTHS * body.length_px
+        coast = COASTING * min(steps, 2)
+        headway = min(HEADWAY_LENGTHS * body.length_px, 2 * math.hypot(track.vx, track.vy))
         track.next_x += coast * track.vx + headway * math.cos(track.heading)
         track.next_y += coast * track.vy + headway * math.sin(track.heading)
     lengths = SPREAD_LENGTHS + SPREAD_MERGED * (track.state == MERGED)

@@ -35,9 +35,9 @@ def _likeness(blob: Record, body: Body, most_fish: int) -> float:
 
 
 @kernel
-def likenesses(blobs: Records, body: Body) -> Array:
-    """Say from 0 to 1 how closely each blob matches one whole fish."""
-    return np.array([_likeness(blob, body, 1) for blob in blobs])
+def likenesses(blobs: Records, body: Body, most_fish: int) -> Array:
+    """Say from 0 to 1 how closely each blob matches one fish, or up to `most_fish` together."""
+    return np.array([_likeness(blob, body, most_fish) for blob in blobs])
 
 
 @kernel

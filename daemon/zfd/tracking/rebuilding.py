@@ -98,13 +98,11 @@ def _find_contrast(
             continue
         background.set_contrast(measured_contrast(sign, levels, max(ground, levels), noise))
         blobs = segmenter.find(frame, background, 0.3 * body.area_px)
-        scores = likenesses(blobs, body)
+        scores = likenesses(blobs, body, 1)
         chosen = np.argsort(-scores)[:fish]
         if scores[chosen].sum() > best[0]:
             peak = np.average(blobs["peak"][chosen], weights=scores[chosen])
-            trial = background.contrast
-            found = trial._replace(slope=float(trial.slope * peak), least=float(trial.least * peak))
-            best = float(scores[chosen].sum()), found
+            best = float(scores[chosen].sum()), background.contrast.scaled(peak)
         if best[0] >= SURE_SHARE * fish:
             break
     return best

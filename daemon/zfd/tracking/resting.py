@@ -13,7 +13,10 @@ from zfd.tracking.sightings import Look, commonest_kind, contrast_of, in_grey_le
 
 MIN_LIKENESS, CLOSE_LIKENESS = 0.3, 0.6
 """The likeness needed when a fish is always lacking, and when overlaps might explain the lack."""
-FILL_WIDTHS = 2.5
+LACKING_SHARE = 0.35
+"""A fish is looked for when it is missing from this share of the samples."""
+MOST_TOGETHER = 5
+FILL_WIDTHS = 3.0
 """Filling this many body widths removes a fish, or two side by side, and leaves wider things."""
 MIN_LENGTH_PX = 8
 SLENDER = 2.5, 12.0
@@ -37,18 +40,18 @@ def lift_resting_fish(
     `picture` is the ground as it was, and `cleared` a guess at it with no fish.
     """
     blobs = segmenter.find(picture, Background(cleared, contrast), 0.3 * body.area_px)
-    scores = likenesses(blobs, body)
+    most = max(count or 1 for count in fish)
+    scores = likenesses(blobs, body, min(most, MOST_TOGETHER))
     lifted = []
     for index in np.argsort(-scores):
         blob = blobs[index]
-        peak = blob["peak_y"], blob["peak_x"]
-        still_there = abs(ground[peak] - picture[peak]) < 1
-        lacking = np.mean(counts[:, blob["arena"]] > 0)
-        known = fish[blob["arena"]]
-        surely_lacking = known == 1 or (known is not None and lacking > 0.85)
+        peak, known = (blob["peak_y"], blob["peak_x"]), fish[blob["arena"]]
+        together = min(max(round(blob["mass"] / body.mass), 1), known or 1)
+        lacking = np.mean(counts[:, blob["arena"]] >= together)
+        surely_lacking = known == 1 or (known is not None and lacking > 0.75)
         sure = scores[index] >= (MIN_LIKENESS if surely_lacking else CLOSE_LIKENESS)
-        if sure and lacking > 0.35 and still_there:
-            counts[:, blob["arena"]] -= 1
+        if sure and lacking > LACKING_SHARE and abs(ground[peak] - picture[peak]) < 1:
+            counts[:, blob["arena"]] -= together
             lifted.append(index)
     if lifted:
         under = widen(segmenter.draw(blobs[lifted]), body.width_px / 2) > 0
@@ -61,7 +64,7 @@ def look_at_still_things(
     """Measure the likeliest fish in one picture, when none has moved to show what they are like."""
     best = None
     size_px = 9
-    while size_px < min(picture.shape) / 2:
+    while size_px < min(picture.shape) / 1.5:
         background = Background(
             without_thin_things(picture, sign, size_px), in_grey_levels(sign, 255)
         )
@@ -81,8 +84,25 @@ def look_at_still_things(
                     body = body._replace(mass=body.mass / contrast.usual_levels())
                     best = Look(contrast, body, salience, len(kind))
             threshold /= 1.6
-        size_px = 3 * size_px - 2
+        size_px = 2 * size_px + 3
     return best
+
+
+def widen_look(look: Look, picture: Grey, segmenter: Segmenter, fish: int | None) -> Look:
+    """Measure again on all that is roughly like a look, which the best-shaped few fish gave."""
+    for _ in range(3):
+        contrast, body = look.contrast, look.body
+        cleared = without_thin_things(picture, contrast.sign, FILL_WIDTHS * body.width_px)
+        blobs = segmenter.find(picture, Background(cleared, contrast), 0.3 * body.area_px)
+        scores = likenesses(blobs, body, 1)
+        chosen = np.argsort(-scores)[: fish or look.places]
+        chosen = chosen[scores[chosen] > MIN_LIKENESS / 10]
+        if not len(chosen):
+            break
+        peak, body = float(np.median(blobs["peak"][chosen])), typical_body(blobs[chosen])
+        body = body._replace(mass=body.mass / peak)
+        look = look._replace(contrast=contrast.scaled(peak), body=body)
+    return look
 
 
 def _fish_shaped(blobs: Records, shape: tuple[int, ...]) -> Array:

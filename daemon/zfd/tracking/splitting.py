@@ -14,7 +14,7 @@ from zfd.core.kernel import kernel
 from zfd.tracking.blobs import pixel_depth, pixel_weight
 from zfd.tracking.body import Body, Contrast
 
-POINTS_A_FISH = 70
+POINTS_A_FISH = 60
 """Enough pixels to place a fish to a hundredth of its length, whatever its size."""
 ROUNDS = 6
 BLUNTNESS = 1.2

@@ -146,25 +146,31 @@ def _find_well(square: Array) -> tuple[Array, Array, float, bool]:
     cell = cells.reshape(-1, CELL_PX, CELL_PX).mean(axis=0)
     half = CELL_PX // 2
     dy, dx = np.abs(np.mgrid[-half:half, -half:half])
-    spectrum = np.fft.rfft2(cell)
-    best_score, best = -np.inf, (np.zeros(2, int), 0, True)
-    distances = {True: np.hypot(dx, dy), False: np.maximum(dx, dy)}
-    for is_round, distance in distances.items():
-        for radius in range(round(0.27 * CELL_PX), half + 1):
-            wall, floor = np.abs(distance - radius) <= 0.75, distance < radius - 3
-            pattern = np.fft.ifftshift(wall / wall.sum() - floor / floor.sum())
-            scores = np.fft.irfft2(spectrum * np.fft.rfft2(pattern).conj(), cell.shape)
-            if scores.max() > best_score:
-                centre = np.array(np.unravel_index(scores.argmax(), cell.shape))[::-1]
-                best_score, best = scores.max(), (centre, radius, is_round)
-    centre, radius, is_round = best
+    fits = [_fit_well(cell, distance) for distance in (np.hypot(dx, dy), np.maximum(dx, dy))]
+    is_round = fits[0][0] >= fits[1][0]
+    return *fits[not is_round][1:], is_round
+
+
+def _fit_well(cell: Array, distance: Array) -> tuple[float, Array, Array, float]:
+    """Fit a well whose outline is a level of `distance`; first comes the variance it explains."""
+    half, spectrum = CELL_PX // 2, np.fft.rfft2(cell)
+    best_score, centre, radius = -np.inf, np.zeros(2, int), 0
+    for trial in range(round(0.27 * CELL_PX), half + 1):
+        wall, floor = np.abs(distance - trial) <= 0.75, distance < trial - 3
+        pattern = np.fft.ifftshift(wall / wall.sum() - floor / floor.sum())
+        scores = np.fft.irfft2(spectrum * np.fft.rfft2(pattern).conj(), cell.shape)
+        if scores.max() > best_score:
+            best_score, radius = scores.max(), trial
+            centre = np.array(np.unravel_index(scores.argmax(), cell.shape))[::-1]
     cell = np.roll(cell, half - centre[::-1], (0, 1))
+    ring_of = np.minimum(distance.round().astype(int), half + 1)
+    rings = np.array([np.median(cell[ring_of == ring]) for ring in range(ring_of.max() + 1)])
+    within = np.hypot(*np.mgrid[-half:half, -half:half]) <= 1.2 * half
+    explained = 1 - np.var((cell - rings[ring_of])[within]) / max(np.var(cell[within]), 1e-9)
     # Seen from an angle or through a meniscus, fish swim as far out as the outermost ring.
-    distance = distances[is_round].round()
-    rings = np.array([np.median(cell[distance == ring]) for ring in range(half + 1)])
-    strong = rings - rings[: radius - 3].mean() > 0.5 * (rings[radius] - rings[: radius - 3].mean())
-    outermost = np.flatnonzero(strong).max(initial=radius)
-    return cell.astype(np.float32), centre, min(float(outermost), half - 0.5), is_round
+    rings = rings[: half + 1] - rings[: radius - 3].mean()
+    outermost = np.flatnonzero(rings > 0.5 * rings[radius]).max(initial=radius)
+    return float(explained), cell.astype(np.float32), centre, min(float(outermost), half - 0.5)
 
 
 def _choose_wells(
@@ -193,21 +199,19 @@ def _choose_wells(
     if seen[0] * seen[1] < 2:
         raise ZfdError(f"{plate.name}: no plate of wells was found; give a layout file instead")
     if seen[0] > rows or seen[1] > columns or len(ys) < rows or len(xs) < columns:
-        raise _other_plate(plate, seen)
+        raise _other_plate(plate)
     blocks = np.lib.stride_tricks.sliding_window_view(scores, (rows, columns))
     top, left = np.unravel_index(blocks.sum(axis=(2, 3)).argmax(), blocks.shape[:2])
     block = np.s_[top : top + rows, left : left + columns]
     weakest_line = min(np.median(scores[block], axis=axis).min() for axis in (0, 1))
     if weakest_line < max(MIN_LIKENESS, 0.55 * np.median(scores[block])):
-        raise _other_plate(plate, seen)
+        raise _other_plate(plate)
     return _smooth_grid(places[block], found[block], scores[block])
 
 
-def _other_plate(plate: Plate, seen: list[int]) -> ZfdError:
-    return ZfdError(
-        f"{plate.name} has {plate.rows} rows of {plate.columns} wells, but the picture seems to"
-        f" show {seen[0]} rows of {seen[1]}; use plate-{seen[0]}x{seen[1]} or a layout file"
-    )
+def _other_plate(plate: Plate) -> ZfdError:
+    wanted = f"{plate.name} has {plate.rows} rows of {plate.columns} wells"
+    return ZfdError(f"{wanted}, and the picture does not; use plate-ROWSxCOLUMNS or a layout file")
 
 
 def _smooth_grid(places: Array, found: Array, scores: Array) -> Array:
