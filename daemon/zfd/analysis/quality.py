@@ -63,13 +63,14 @@ class QualityTally:
             flags = {flag: float(counts[index] / frames) for flag, counts in self._flags.items()}
             roamed_px = np.hypot(*(self._highest - self._lowest)[:, own])
             problems = _problems(found, merged, flags, roamed_px, measured)
-            times_s = (
+            disturbed_s, blind_s = (
                 None if duration_s is None else round(flags[flag] * duration_s, 3)
                 for flag in ("disturbed", "blind")
             )
             shares = round(float(found.sum() / max(own.sum(), 1)), 4), round(merged, 4)
             counts = len(found), int((found >= ABSENT_SHARE).sum())
-            reports.append(ArenaQuality(arena.name, *counts, *shares, *times_s, problems))  # type: ignore[call-arg]
+            figures = *counts, *shares, disturbed_s, blind_s
+            reports.append(ArenaQuality(arena.name, *figures, problems))
         return reports
 
 

@@ -34,7 +34,8 @@ class Subscriber:
         self._last: dict[bytes, Message] = {}
         self._decoders = {kind: msgspec.json.Decoder(TOPICS[kind]) for kind in kinds}
         self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.SUB)
-        self._socket.linger, self._socket.ipv6 = 0, "[" in endpoint
+        self._socket.setsockopt(zmq.LINGER, 0)
+        self._socket.setsockopt(zmq.IPV6, "[" in endpoint)
         for kind in self._decoders:
             self._socket.subscribe(topic(kind, tank))
         try:

@@ -27,17 +27,24 @@ def without_secrets(address: str) -> str:
     """Return an address with no user, password or token in it."""
     if not is_url(address):
         return address
-    scheme, _, rest = address.partition("://")
-    return f"{scheme.lower()}://" + SECRET.sub(r"\1***", rest.rpartition("@")[2])
+    scheme, _, place = _split(address)
+    return f"{scheme}://" + SECRET.sub(r"\1***", place)
 
 
 def for_ffmpeg(url: str) -> str:
     """Escape the punctuation in a password that FFmpeg would take for the end of the host."""
+    scheme, login, place = _split(url)
+    login = re.sub(r"[/?#@ ]", lambda match: f"%{ord(match[0]):02X}", login)
+    return f"{scheme}://{login}{'@' * bool(login)}{place}"
+
+
+def _split(url: str) -> tuple[str, str, str]:
+    """Return the scheme, the login and the rest. Users type passwords without escaping them."""
     scheme, _, rest = url.partition("://")
-    login, at, place = rest.rpartition("@")
-    if ":" in login and not re.match(r"[^:/]+:[0-9]+/", login):
-        login = re.sub(r"[/?#@ ]", lambda match: f"%{ord(match[0]):02X}", login)
-    return f"{scheme.lower()}://{login}{at}{place}"
+    login, _, place = rest.rpartition("@")
+    if re.match(r"[^:/@]+(:[0-9]+)?/", login):  # a host and a path, so the @ is part of the query
+        login, place = "", rest
+    return scheme.lower(), login, place
 
 
 def source_name(address: str) -> str:

@@ -46,7 +46,7 @@ class Video:
         """Say whether times are stored, as FFmpeg otherwise makes them up at 25 frames/s."""
         form = self.container.format
         made_up = form.name in ("mpjpeg", "gif_pipe") or form.name.endswith(("_pipe", "image2"))
-        return not (made_up or form.flags & av.format.Flags.no_timestamps.value)
+        return not (made_up or av.format.Flags.no_timestamps in av.format.Flags(form.flags))
 
     def duration_s(self) -> float | None:
         """Return the length that the header gives, if it does."""

@@ -61,7 +61,7 @@ class ImageFiles:
         if pixels is None:
             return None
         if pixels.dtype != np.uint8:
-            pixels = cv2.convertScaleAbs(pixels, alpha=self._gain)
+            pixels = np.asarray(cv2.convertScaleAbs(pixels, alpha=self._gain), np.uint8)
         image = av.VideoFrame.from_ndarray(pixels, "gray" if pixels.ndim == 2 else "bgr24")
         return Picture(frame, frame / self._fps if self._fps else None, image)
 

@@ -57,7 +57,7 @@ class Picture(NamedTuple):
         if image.format.name not in PLAIN_LUMA or self.upright.stretch != 1:
             image = self._converted("gray")
         plane = image.planes[0]
-        rows = np.frombuffer(plane, np.uint8, plane.line_size * image.height)
+        rows = np.frombuffer(memoryview(plane), np.uint8, plane.line_size * image.height)
         return self.upright.turn(rows.reshape(image.height, -1)[:, : image.width])
 
     def colour(self) -> Array:

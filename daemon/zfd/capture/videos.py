@@ -124,9 +124,9 @@ def _sample(address: str, count: int, share: float, parts: int) -> list[Picture]
         reach = int(max(min(budget, frames) / max(len(keys), 1), each))
         wanted = {step * reach // each for step in range(each)}
         images = []
-        for key in keys or [None]:
-            if key is not None:
-                video.container.seek(key, stream=video.stream)
+        for index in range(max(len(keys), 1)):
+            if keys:
+                video.container.seek(keys[index], stream=video.stream)
             following = itertools.islice(video.images(), max(wanted) + 1)
             images += [image for step, image in enumerate(following) if step in wanted]
     size = first.image.width, first.image.height

@@ -45,17 +45,17 @@ def record(
     """
     from zfd.capture.address import is_stored, source_name
     from zfd.service.feed import Feed
-    from zfd.service.wire import CaptureJob
+    from zfd.service.wire import WATCH_S, CaptureJob
 
     out = out or Path(f"{source_name(source[0])}-{datetime.now():%Y%m%d-%H%M%S}")
-    watching = {"watch_s": COUNTING_S} if fish is None and layout is None else {}
+    watch_s = COUNTING_S if fish is None and layout is None else WATCH_S
     if sys.platform == "linux" and not realtime and all(is_stored(Path(each)) for each in source):
         # Threads that take turns, and do not interrupt each other, get through a file sooner.
         with suppress(OSError):
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     with ExitStack() as stack:
         # Capture opens and samples the source while this process loads the tracker.
-        feed = stack.enter_context(Feed(CaptureJob(source, fps, duration, realtime, **watching)))  # type: ignore[arg-type]
+        feed = stack.enter_context(Feed(CaptureJob(source, fps, duration, realtime, watch_s)))
         from zfd.cli import showing
         from zfd.layouts.fitting import LayoutChoice
         from zfd.service.recorder import Recorder, RecordJob

@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.table import Table
 
 if TYPE_CHECKING:
+    from zfd.analysis.quality import ArenaQuality
     from zfd.analysis.summary import Summary
     from zfd.layouts.accounting import TrackTotal
     from zfd.service.recorder import Recorder
@@ -73,9 +74,8 @@ def progress_bar(
 
         def show(now: "Progress") -> None:
             text = f"{'left' if total else 'so far'}  {now.frames} frames  {now.fps:.0f} frames/s"
-            text += f"  {now.fish_seen}/{now.fish} fish" + f"  {now.dropped} dropped" * bool(
-                now.dropped
-            )
+            text += f"  {now.fish_seen}/{now.fish} fish"
+            text += f"  {now.dropped} dropped" * (now.dropped > 0)
             text += f"  {now.state}" * (now.state != "tracking")
             done = now.time_s if duration_s else now.frames + now.dropped
             bar.update(task, completed=done, description=text, refresh=True)
@@ -91,10 +91,7 @@ def show_summary(summary: "Summary", folder: Path) -> None:
     say(f"{summary.frames} frames{lasting}, {summary.dropped_frames} dropped.", "bold")
     estimated = " (estimated)" * summary.fish_estimated
     say(f"Found {found} of {fish} fish{estimated}, tracked in {share:.1%} of frames.", "bold")
-    rows = [
-        [a.arena, f"{a.fish_found}/{a.fish}", f"{a.found_share:.1%}", f"{a.merged_share:.1%}", _seconds(a.disturbed_s)]
-        for a in summary.arenas
-    ]  # fmt: skip
+    rows = [_arena_row(arena) for arena in summary.arenas]
     _table(["arena", "fish", "found", "merged", "disturbed"], rows, folder)
     _totals([track for track in summary.tracks if track.zones or track.sensors], folder)
     problems: dict[str, list[str]] = {}
@@ -106,6 +103,11 @@ def show_summary(summary: "Summary", folder: Path) -> None:
     for note in summary.notes:
         say(f"Note: {note}", "yellow")
     say(f"The recording is in {folder}. For a table: zfd export {folder} --out tracks.csv")
+
+
+def _arena_row(arena: "ArenaQuality") -> list[str]:
+    shares = f"{arena.found_share:.1%}", f"{arena.merged_share:.1%}"
+    return [arena.arena, f"{arena.fish_found}/{arena.fish}", *shares, _seconds(arena.disturbed_s)]
 
 
 def _totals(tracks: list["TrackTotal"], folder: Path) -> None:

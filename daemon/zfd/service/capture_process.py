@@ -95,7 +95,7 @@ class _Capture:
                 if drop:
                     return
         if pixels is not None:
-            self._socket.send(pixels, copy=False)
+            self._socket.send(pixels.data, copy=False)
 
     def _grey(self, picture: Picture) -> Grey:
         pixels = picture.grey()
@@ -118,7 +118,7 @@ class _Capture:
         return [samples[index] for index in spread(len(samples), SAMPLES)]
 
     def _await_go(self, live_pictures: Iterator[Picture] | None) -> wire.Go:
-        """Wait for the tracker, reading a live source all the while so that it builds no backlog."""
+        """Wait for the tracker, reading a live source meanwhile so that it builds no backlog."""
         while not self._socket.poll(0 if live_pictures and next(live_pictures, None) else POLL_MS):
             if self._stop.is_set():
                 raise _Stopped

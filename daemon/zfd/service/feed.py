@@ -19,7 +19,10 @@ from zfd.service import wire
 POLL_MS = 100
 STOP_S = 9.0
 SOCKET_PATH_BYTES = 100
-KEEP_FREED_FRAMES = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(64 << 20)}
+KEEP_FREED_FRAMES = {
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
+}
 """glibc otherwise hands each frame's memory back to the kernel, and faults it in again."""
 
 
@@ -66,7 +69,7 @@ class Feed:
         if not isinstance(head, wire.Frame | wire.Sample):
             return head, None
         pixels = self._socket.recv(copy=False)
-        return head, np.frombuffer(pixels, np.uint8).reshape(head.height, -1)
+        return head, np.frombuffer(pixels.buffer, np.uint8).reshape(head.height, -1)
 
     def survey(self) -> Survey:
         """Wait for the source to open and be sampled."""

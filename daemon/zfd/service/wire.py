@@ -14,6 +14,8 @@ from zfd.capture.source import SourceInfo
 QUEUED_FRAMES = 12
 """On each side of the socket."""
 SOCKET_BYTES = 4 << 20
+WATCH_S = 0.7
+"""Long enough for a swimming fish to leave its place."""
 
 
 class CaptureJob(msgspec.Struct, frozen=True):
@@ -23,7 +25,7 @@ class CaptureJob(msgspec.Struct, frozen=True):
     fps: float | None = None
     duration_s: float | None = None
     realtime: bool = False
-    watch_s: float = 0.7
+    watch_s: float = WATCH_S
 
 
 class Opened(msgspec.Struct, frozen=True, tag=True):

@@ -53,7 +53,7 @@ def plate_scenery(spec: TankSpec, rng: np.random.Generator) -> Scenery:
     middle = np.array([spec.width, spec.height]) / 2 + rng.uniform(-0.1, 0.1, 2) * pitch
     cells = np.array([(c, r) for r, c in np.ndindex(plate.rows, plate.columns)])
     centres = middle + (cells - (grid - 1) / 2) * pitch
-    light = np.full((spec.height, spec.width), 0.8, np.float32)
+    light: Array = np.full((spec.height, spec.width), 0.8, np.float32)
     radius, line = round(WELL_RADIUS * pitch), max(round(pitch / 50), 1)
     for x, y in centres.round().astype(int).tolist():
         for level, thickness in ((1.0, -1), (0.6, line)):
@@ -104,6 +104,6 @@ def tank_layout(spec: TankSpec) -> Layout:
 
 
 def _unevenly_lit(light: Array, rng: np.random.Generator) -> Array:
-    lamp = rng.uniform(0.75, 1, (3, 4)).astype(np.float32)
+    lamp: Array = rng.uniform(0.75, 1, (3, 4)).astype(np.float32)
     lamp = cv2.resize(lamp, light.shape[::-1], interpolation=cv2.INTER_CUBIC)
     return cv2.GaussianBlur(light, (0, 0), 0.8) * lamp

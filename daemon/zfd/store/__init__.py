@@ -1,1 +1,1 @@
-"""Recordings on disk. `zfd.store.recording.Recording` reads one; docs/recordings.md has the format."""
+"""Recordings on disk. `recording.Recording` reads one; docs/recordings.md has the format."""

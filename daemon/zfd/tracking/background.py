@@ -18,6 +18,8 @@ MAX_STEP_DEPTH = 0.12
 sweeps, and a fish that no track covers leaves no trace by swimming past."""
 KEPT_BORDER = 0.15
 """Body lengths around a tracked fish that are not learnt, for its faint fins and tail."""
+NEARBY = 16
+"""In such borders: about three body lengths, so that one reflection or speck counts for little."""
 
 
 class Background:
@@ -103,18 +105,36 @@ def _learn_rows(
             most = max(slope * levels[column], least)
             step = np.float32(LEARNING_RATE) * (steadying * values[column] - levels[column])
             steps[column] = min(max(step, -most), most)
-        for track in tracks:
-            if track.right > track.left and track.top - border <= row < track.bottom + border:
-                # The ground under a fish follows the light on the ground at either side of it.
-                left, right = max(track.left - border, 0), min(track.right + border, width)
-                step = _middle(steps[left], steps[right - 1], steps[min(left + 1, right - 1)])
-                for column in range(left, right):
-                    steps[column] = step
+        _keep_ground_under_fish(steps, levels, row, tracks, border)
         for column in range(width):
             levels[column] += steps[column]
         _set_limits(levels, limit[row], contrast)
 
 
 @kernel
-def _middle(first: float, second: float, third: float) -> float:
-    return max(min(first, second), min(max(first, second), third))
+def _keep_ground_under_fish(
+    steps: Array, levels: Array, row: int, tracks: Records, border: int
+) -> None:
+    """Let the ground under each fish change as the free ground of its row does nearby.
+
+    A mean of steps adds up to the true change, where a median would wander off over an hour.
+    """
+    boxes = [
+        (max(track.left - border, 0), min(track.right + border, len(steps)))
+        for track in tracks
+        if track.right > track.left and track.top - border <= row < track.bottom + border
+    ]
+    if not boxes:
+        return
+    free = np.ones(len(steps), np.float32)
+    for left, right in boxes:
+        free[left:right] = 0
+    for left, right in boxes:
+        change, light = 0.0, 255.0
+        for column in range(
+            max(left - NEARBY * border, 0), min(right + NEARBY * border, len(steps))
+        ):
+            change += free[column] * steps[column]
+            light += free[column] * levels[column]
+        for column in range(left, right):
+            steps[column] = levels[column] * change / light

@@ -48,16 +48,16 @@ def pixel_weight(depth: float) -> float:
 def _measure_rows(
     blob: Record, runs: Records, frame: Grey, background: Array, previous: Grey, step: int
 ) -> None:
-    """Measure the box, the ground and the stirring. Reading ahead like this also warms the cache."""
+    """Measure the box, the ground and the stirring. Reading ahead also warms the cache."""
     left, right, ground, stirred = frame.shape[1], 0, 0.0, 0
     for index in range(blob.first_run, blob.end_run):
         run = runs[index]
         left, right = min(left, run.start), max(right, run.end)
         ground += background[run.row, run.start] + background[run.row, run.end - 1]
-        change = 0
+        change = 0.0
         for column in (np.int64(run.start), (run.start + run.end) // 2, run.end - 1):
             at = np.uint64(run.row), np.uint64(column)
-            change = max(change, abs(np.int64(frame[at]) - np.int64(previous[at])))
+            change = max(change, abs(float(frame[at]) - float(previous[at])))
         stirred += change > step
     rows = blob.end_run - blob.first_run
     blob.left, blob.right, blob.ground, blob.stirring = (

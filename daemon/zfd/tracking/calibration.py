@@ -67,6 +67,7 @@ def calibrate(
         finer = _Footage(frames, median, needed_px, segmenter, overrides, total)
         if finer_look := finer.movers(look.contrast.sign):
             footage, look = finer, finer_look
+    look = footage.complete(look)
     outlier = min(1, len(ordered) // 8)
     clearest = ordered[-1 - outlier] if look.contrast.sign == DARK else ordered[outlier]
     ground = footage.empty_tank(look, filters.smooth(clearest, footage.smoothing_px), fish)
@@ -97,7 +98,8 @@ def _in_one_light(samples: list[Grey], probes: Probes) -> list[Grey]:
     apart = np.abs(values[lit, None] - values[lit]).mean(axis=2)
     usual = samples[lit[np.median(apart, axis=1).argmin()]].astype(np.float32)
     landmarks = Landmarks(to_grey(usual), 0)
-    frames, misfits, origin = [], [], None
+    frames: list[Grey] = []
+    misfits, origin = [], None
     for index in lit:
         frame, shift = samples[index], (0, 0)
         gains = probes.gains(frame, usual)
@@ -138,6 +140,10 @@ class _Footage:
             self._frames, self._median, sign, self.noise, self._segmenter, self._overrides,
             self._fish,
         )  # fmt: skip
+
+    def complete(self, look: Look) -> Look:
+        some = [self._frames[0], self._frames[len(self._frames) // 2], self._frames[-1]]
+        return resting.complete_look(look, some, self._median, self._segmenter)
 
     def weigh_still_things(self, moving: Look | None, signs: list[float]) -> Look | None:
         """Choose between what moved and the most fish-like thing that did not."""

@@ -107,7 +107,7 @@ def _motion_cost(track: Record, blob: Record, runs: Records, body: Body) -> tupl
 def _price_seats(
     tracks: Records, seats: Records, blobs: Records, runs: Records, body: Body, wary: bool
 ) -> tuple[Array, Array]:
-    """Return, a row a track, the cost of each seat and then of being missing; and which are near."""
+    """Return, a row a track, the cost of each seat, then of being missing; and which are near."""
     costs = np.full((len(tracks), len(seats) + len(tracks)), MISSING_COST)
     nears = np.zeros(costs.shape, np.bool_)
     for row in range(len(tracks)):

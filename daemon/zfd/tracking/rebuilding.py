@@ -46,12 +46,13 @@ def rebuild_background(
     noise = filters.measure_noise(raw, relit, smoothing_px)
     frame = filters.smooth(raw, smoothing_px)
     best_score, best = FOUND_SHARE * fish, None
-    for sign in (contrast.sign, -contrast.sign)[: 1 if fits or overrides.polarity else 2]:
-        empty = relit if fits else _carry_marks_over(frame, relit, sign, body)
+    for sign in (contrast.sign, -contrast.sign)[: 1 if overrides.polarity else 2]:
+        same = sign == contrast.sign
+        empty = relit if fits and same else _carry_marks_over(frame, relit, sign, body)
         score, found = _find_contrast(frame, empty, sign, contrast, noise, body, fish, segmenter)
-        if score > best_score:
+        if score > (best_score if same or not fits else max(best_score, SURE_SHARE * fish)):
             best_score, best = score, Background(empty, found)
-        if best_score >= SURE_SHARE * fish:
+        if best_score >= SURE_SHARE * fish + (not fits):  # on a new ground, one may be chance
             break
     if best is None:
         return None

@@ -27,7 +27,7 @@ class Recalibrator:
         self._tracker = tracker
         self._samples = deque(samples[:: len(samples) // 6 + 1], SAMPLES)
         self._worker = ThreadPoolExecutor(1, "calibration")
-        self._job: Future[Calibration | None] | None = None
+        self.job: Future[Calibration | None] | None = None
         self._start_s: float | None = None
         self._sample_s, self._due_s = 0.0, FIRST_S
         self._found: deque[float] = deque(maxlen=SAMPLES)
@@ -37,9 +37,13 @@ class Recalibrator:
         tracker = self._tracker
         self._start_s = clock_s if self._start_s is None else self._start_s
         age_s = clock_s - self._start_s
-        if self._job and self._job.done():
-            self._judge(self._job.result())
-            self._job = None
+        if tracker.scene and tracker.scene.renewals:
+            # The samples, and any work on them, are of a scene that is gone.
+            self._samples.clear()
+            self.job, tracker.scene.renewals = None, 0
+        if self.job and self.job.done():
+            self._judge(self.job.result())
+            self.job = None
         if age_s < self._sample_s:
             return
         self._sample_s = age_s + min(max(age_s, FIRST_S), SETTLED_S) / SAMPLES * 2
@@ -49,11 +53,11 @@ class Recalibrator:
             self._samples.clear()
             return
         self._samples.append(tracker.scene.steady(pixels) if tracker.scene else pixels)
-        if age_s >= self._due_s and self._job is None and len(self._samples) > 4:
+        if age_s >= self._due_s and self.job is None and len(self._samples) > 4:
             self._due_s = age_s + (min(age_s, RETRY_S) if proven else min(age_s, SEARCH_S))
             fish = [arena.fish for arena in tracker.layout.arenas]
             task = list(self._samples), tracker.segmenter.labels, fish, tracker.layout.tracking
-            self._job = self._worker.submit(calibrate, *task)
+            self.job = self._worker.submit(calibrate, *task)
 
     def close(self) -> None:
         """Stop the worker."""

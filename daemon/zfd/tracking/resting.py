@@ -18,6 +18,9 @@ LACKING_SHARE = 0.35
 MOST_TOGETHER = 5
 FILL_WIDTHS = 3.0
 """Filling this many body widths removes a fish, or two side by side, and leaves wider things."""
+PARTIAL_RATIO = 1.25
+"""What moved was part of a fish when the shape that it lies in is this much heavier."""
+MOST_MEASURED = 30
 MIN_LENGTH_PX = 8
 SLENDER = 2.5, 12.0
 MIN_TAPER = 0.12
@@ -99,10 +102,33 @@ def widen_look(look: Look, picture: Grey, segmenter: Segmenter, fish: int | None
         chosen = chosen[scores[chosen] > MIN_LIKENESS / 10]
         if not len(chosen):
             break
-        peak, body = float(np.median(blobs["peak"][chosen])), typical_body(blobs[chosen])
-        body = body._replace(mass=body.mass / peak)
-        look = look._replace(contrast=contrast.scaled(peak), body=body)
+        look = _measured_on(blobs[chosen], look)
     return look
+
+
+def complete_look(look: Look, frames: list[Grey], ground: Grey, segmenter: Segmenter) -> Look:
+    """Measure whole fish, if those that moved went so little way that half of each is ground."""
+    contrast, body = look.contrast, look.body
+    background, wholes, ratios = Background(ground, contrast), [], []
+    for frame in frames:
+        parts = segmenter.find(frame, background, 0.3 * body.area_px).copy()
+        cleared = without_thin_things(frame, contrast.sign, 1.5 * FILL_WIDTHS * body.width_px)
+        blobs = segmenter.find(frame, Background(cleared, contrast), 0.3 * body.area_px)
+        for part in parts[likenesses(parts, body, 1) > MIN_LIKENESS][:MOST_MEASURED]:
+            around = np.hypot(blobs["x"] - part["x"], blobs["y"] - part["y"]) < body.length_px / 2
+            whole = blobs[around & _fish_shaped(blobs, frame.shape)][:1]
+            wholes.append(whole)
+            ratios.append(whole["mass"].sum() / part["mass"])
+    if not ratios or np.median(ratios) < PARTIAL_RATIO:
+        return look
+    return _measured_on(np.concatenate(wholes), look)
+
+
+def _measured_on(blobs: Records, look: Look) -> Look:
+    peak, body = float(np.median(blobs["peak"])), typical_body(blobs)
+    return look._replace(
+        contrast=look.contrast.scaled(peak), body=body._replace(mass=body.mass / peak)
+    )
 
 
 def _fish_shaped(blobs: Records, shape: tuple[int, ...]) -> Array:

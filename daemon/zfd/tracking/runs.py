@@ -78,7 +78,7 @@ def _scout(
     frame: Grey, limit: Grey, previous: Grey, bounds: Bounds, spans: Records, stride: int,
     reach: int, known: Records,
 ) -> Array:  # fmt: skip
-    """Return, for bands of `stride` rows, the chunks worth reading and, last, whether there are any.
+    """Return, for bands of `stride` rows, the chunks worth reading and, last, if there are any.
 
     They lie around the `known` blobs, and around whatever shows in each band's first row.
     """

@@ -74,6 +74,7 @@ class Scene:
         self._areas_px = segmenter.areas_px
         self._stray_share = STRAY_SHARE + 2 * self._fish * self.body.area_px / self._areas_px.sum()
         self._previous: Grey | None = None
+        self._former: Background | None = None  # of the other light, such as infrared at night
         self._still_s = self._retry_s = 0.0
         self._still_frames = 0
         self._tried_level = -1.0
@@ -177,15 +178,13 @@ class Scene:
     def _adapt(self, raw: Grey, frame: Grey, elapsed_s: float, changed: float) -> View | None:
         """Explain a frame of which the share `changed` does not fit the background."""
         background, probes = self.background, self.probes
-        gains = probes.gains(frame, background.ground)
+        gains, errors = self._misfit(frame, background)
         nudged = self._find_nudge(frame, float(np.median(gains)))
         if nudged:
             frame, self._previous, self._retry_s = self._prepare(raw), None, 0.0
-            gains = probes.gains(frame, background.ground)
+            gains, errors = self._misfit(frame, background)
         gain = float(np.median(gains))
         contrast = _dimmed(background.contrast, gain)
-        expected = probes.expected(background.ground, gains)
-        errors = np.abs(frame.take(probes.places) - expected) / contrast.threshold(expected)
         fits = (errors > 1).mean() <= self._stray_share
         intruded = (errors > SOLID_THRESHOLDS).mean() > self._stray_share
         visible = contrast.usual_levels() > 2 * contrast.floor
@@ -209,6 +208,13 @@ class Scene:
             previous = to_grey(relight(previous, probes.gains(frame, previous)))
         return self._segment(raw, frame, previous, elapsed_s)
 
+    def _misfit(self, frame: Grey, background: Background) -> tuple[Array, Array]:
+        """Return the light's gains, and each probe's error in that light, in thresholds."""
+        gains = self.probes.gains(frame, background.ground)
+        expected = self.probes.expected(background.ground, gains)
+        thresholds = _dimmed(background.contrast, float(np.median(gains))).threshold(expected)
+        return gains, np.abs(frame.take(self.probes.places) - expected) / thresholds
+
     def _is_noisier(self, frame: Grey) -> bool:
         contrast = self.background.contrast
         noise = filters.measure_noise(frame, self.background.ground, 1)
@@ -228,14 +234,20 @@ class Scene:
         if self._retry_s > 0 and abs(self.level - self._tried_level) < 0.1 * self.level + 2:
             return None
         self._retry_s, self._tried_level = RETRY_S, self.level
-        relit = relight(self.background.ground, gains)
-        contrast = _dimmed(self.background.contrast, float(np.median(gains)))
+        known, frame = self.background, self._prepare(raw)
+        if self._former:
+            former_gains, errors = self._misfit(frame, self._former)
+            nearer = np.ptp(np.log(former_gains)) < np.ptp(np.log(gains)) / 2
+            if (nearer or not fits) and (errors > 1).mean() <= self._stray_share:
+                known, gains, fits, renewed = self._former, former_gains, True, True
+        contrast = _dimmed(known.contrast, float(np.median(gains)))
         rebuilt = rebuild_background(
-            self.steady(raw), relit, fits, contrast, self.body, self._fish, self._segmenter,
-            self._overrides,
+            self.steady(raw), relight(known.ground, gains), fits, contrast, self.body, self._fish,
+            self._segmenter, self._overrides,
         )  # fmt: skip
         if rebuilt is None:
             return None
+        self._former = self.background if renewed else self._former
         self._adopt(*rebuilt)
         self.renewals += renewed
         frame = self._prepare(raw)

@@ -121,7 +121,7 @@ def split_blob(
     """Set each member track's `next_x`, `next_y`, `axis` and `share`, from its prediction."""
     stride = max(int(body.area_px / POINTS_A_FISH), 1)
     points = _sample_points(blob, runs, frame, ground, contrast, stride)
-    parts = np.zeros(len(members), PART)
+    parts: Records = np.zeros(len(members), PART)
     masses = 0.0
     for index in range(len(members)):
         part, track = parts[index], tracks[members[index]]

@@ -7,6 +7,7 @@ themselves to find the lattice, all its cells are averaged into one, and the wel
 import math
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -28,6 +29,7 @@ MAX_ROWS, MAX_COLUMNS = 26, 48
 CELL_PX = 48
 """The side of one lattice cell once the plate is drawn square."""
 MAX_TURN_DEG = 12.0
+TRIED_LATTICES = 4
 MIN_FILL = 0.25
 """The plate spans at least this share of the picture."""
 MIN_LIKENESS = 0.25
@@ -44,6 +46,26 @@ class Plate:
     pitch_cm: float | None = None
 
 
+class _Well(NamedTuple):
+    """The average cell, centred on its well, and where that centre was in the lattice's cells."""
+
+    explained: float
+    cell: Array
+    centre: Array
+    radius: float
+    is_round: bool
+
+
+class _Trial(NamedTuple):
+    """One lattice, the edges drawn square on it, the matrix back, and the well that it gives."""
+
+    lattice: Array
+    square: Array
+    to_edges: Array
+    well: _Well
+    strength: float
+
+
 def plate_preset(name: str) -> Plate | None:
     """Return the plate that a name such as plate-96 or plate-4x4 stands for."""
     name = name.lower()
@@ -51,9 +73,9 @@ def plate_preset(name: str) -> Plate | None:
         return Plate(name, *STANDARD_PLATES[int(match[1])])
     if match := re.fullmatch(r"plate-(\d{1,4})[x×](\d{1,4})", name):
         rows, columns = int(match[1]), int(match[2])
-        if not (0 < rows <= MAX_ROWS and 0 < columns <= MAX_COLUMNS and rows * columns > 1):
-            limits = f"{MAX_ROWS} rows and {MAX_COLUMNS} columns"
-            raise ZfdError(f"{name}: a plate has two wells or more, in at most {limits}")
+        if not (1 < rows <= MAX_ROWS and 1 < columns <= MAX_COLUMNS):
+            limits = f"2 to {MAX_ROWS} rows and 2 to {MAX_COLUMNS} columns"
+            raise ZfdError(f"{name}: a plate has {limits}; give a layout file for other shapes")
         return Plate(name, rows, columns)
     return None
 
@@ -61,23 +83,26 @@ def plate_preset(name: str) -> Plate | None:
 def find_wells(plate: Plate, picture: Grey) -> Layout:
     """Return a layout with one arena of one fish for each well, A1 at the top left."""
     widest_px = min(picture.shape[0] / plate.rows, picture.shape[1] / plate.columns)
-    scale = min(1.0, 2 * CELL_PX / widest_px)
+    scale = min(2.0, 2 * CELL_PX / widest_px)
     edges = _edges(cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA))
-    lattice = _find_lattice(edges, plate, widest_px * scale)
-    square, to_edges = _draw_square(edges, lattice)
-    cell, centre, radius, is_round = _find_well(square)
-    places = _choose_wells(plate, square, cell, centre, to_edges, edges.shape)
+    lattices = _likely_lattices(edges, widest_px * scale)
+    trials = (_try_lattice(edges, each) for each in lattices)
+    trial = max(trials, key=lambda trial: trial.strength, default=None)
+    if trial is None:
+        raise _no_plate(plate)
+    lattice, _, to_edges, well, _ = trial
+    places = _choose_wells(plate, trial, edges.shape)
     centres = (places @ to_edges[:, :2].T + to_edges[:, 2] + 0.5) / scale - 0.5
     steps = np.concatenate([np.diff(centres, axis=axis).reshape(-1, 2) for axis in (0, 1)])
     pitches_px = np.hypot(*steps.T)
     # Wells stay apart even where perspective brings them closest.
-    reach_px = min(radius / CELL_PX * pitches_px.mean(), pitches_px.min() / 2 - 1)
+    reach_px = min(well.radius / CELL_PX * pitches_px.mean(), pitches_px.min() / 2 - 1)
     corners = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) @ (lattice / np.hypot(*lattice)).T
     arenas = []
     for row, column in np.ndindex(plate.rows, plate.columns):
         name = f"{chr(ord('A') + row)}{column + 1}"
         x, y = centres[row, column].round(1).tolist()
-        if is_round:
+        if well.is_round:
             arenas.append(Arena(name=name, fish=1, circle=(x, y, round(float(reach_px), 1))))
         else:
             polygon = tuple(map(tuple, (corners * reach_px + (x, y)).round(1).tolist()))
@@ -93,10 +118,10 @@ def _edges(picture: Array) -> Array:
     return np.sqrt(np.minimum(slope, np.quantile(slope, 0.97)))
 
 
-def _find_lattice(edges: Array, plate: Plate, widest_px: float) -> Array:
-    """Return the steps to the next column and to the next row, as the columns of a matrix."""
+def _likely_lattices(edges: Array, widest_px: float) -> list[Array]:
+    """Return matrices whose columns are the steps to the next column and to the next row."""
     detail = edges - cv2.GaussianBlur(edges, (0, 0), widest_px / 8)
-    reach = math.ceil(1.2 * widest_px) + 4
+    reach = math.ceil(1.5 * widest_px) + 4
     shape = [cv2.getOptimalDFTSize(side + 2 * reach) for side in edges.shape]
     power = np.abs(np.fft.rfft2(detail, shape)) ** 2
     match = np.roll(np.fft.irfft2(power, shape), (reach, reach), (0, 1))
@@ -105,22 +130,21 @@ def _find_lattice(edges: Array, plate: Plate, widest_px: float) -> Array:
     angles = np.radians(np.arange(-MAX_TURN_DEG, MAX_TURN_DEG + 0.1, 0.25))[None]
     across = np.stack([pitches * np.cos(angles), pitches * np.sin(angles)], axis=-1)
     down = across[..., ::-1] * (-1, 1)
-    repeats = [step for step, count in ((across, plate.columns), (down, plate.rows)) if count > 1]
-    scores = np.min(
-        [
-            cv2.remap(match, (step + reach).astype(np.float32), None, cv2.INTER_CUBIC)  # type: ignore[call-overload]
-            for step in repeats
-        ],
-        axis=0,
-    )
-    best = np.unravel_index(scores.argmax(), scores.shape)
-    # The edges also repeat at every second or third well.
-    for divisor in (3, 2):
-        near = np.abs(pitches[:, 0] - pitches[best[0], 0] / divisor) <= 1
-        if near.any() and scores[near, best[1]].max() > 0.7 * scores[best]:
-            best = np.flatnonzero(near)[scores[near, best[1]].argmax()], best[1]
-            break
-    return np.column_stack([across[best], down[best]])
+
+    def peak(steps: Array) -> Array:
+        """A straight edge matches itself at any step along it; wells match at one step only."""
+        short, exact, long = (
+            cv2.remap(match, (steps * stretch + reach).astype(np.float32), None, cv2.INTER_CUBIC)
+            for stretch in (0.93, 1.0, 1.07)
+        )
+        return exact - (short + long) / 2
+
+    scores = np.minimum(peak(across), peak(down))
+    by_pitch = scores.max(axis=1)
+    tops = np.flatnonzero(by_pitch == cv2.dilate(by_pitch[:, None], np.ones((7, 1)))[:, 0])
+    tops = tops[np.argsort(-by_pitch[tops])[:TRIED_LATTICES]]
+    places = [(top, scores[top].argmax()) for top in tops if by_pitch[top] >= 0.15 * by_pitch.max()]
+    return [np.column_stack([across[place], down[place]]) for place in places]
 
 
 def _draw_square(edges: Array, lattice: Array) -> tuple[Array, Array]:
@@ -137,23 +161,23 @@ def _draw_square(edges: Array, lattice: Array) -> tuple[Array, Array]:
     return cv2.warpAffine(smooth, matrix, size, flags=flags), matrix
 
 
-def _find_well(square: Array) -> tuple[Array, Array, float, bool]:
-    """Return the average cell centred on its well, that centre, the wall's radius, and roundness.
-
-    A well is a wide quiet floor with an edge all around it.
-    """
-    cells = square.reshape(-1, CELL_PX, square.shape[1] // CELL_PX, CELL_PX).swapaxes(1, 2)
-    cell = cells.reshape(-1, CELL_PX, CELL_PX).mean(axis=0)
-    half = CELL_PX // 2
-    dy, dx = np.abs(np.mgrid[-half:half, -half:half])
-    fits = [_fit_well(cell, distance) for distance in (np.hypot(dx, dy), np.maximum(dx, dy))]
-    is_round = fits[0][0] >= fits[1][0]
-    return *fits[not is_round][1:], is_round
+def _try_lattice(edges: Array, lattice: Array) -> _Trial:
+    """Find the well in the average of the lattice's cells, which a wrong lattice blurs away."""
+    square, to_edges = _draw_square(edges, lattice)
+    cells = square.reshape(-1, CELL_PX, square.shape[1] // CELL_PX, CELL_PX)
+    well = _find_well(cells.mean(axis=(0, 2)))
+    return _Trial(lattice, square, to_edges, well, well.explained * float(well.cell.std()))
 
 
-def _fit_well(cell: Array, distance: Array) -> tuple[float, Array, Array, float]:
-    """Fit a well whose outline is a level of `distance`; first comes the variance it explains."""
+def _find_well(cell: Array) -> _Well:
+    """Find a wide quiet floor with an edge all around it, round or square."""
+    return max(_fit_well(cell, True), _fit_well(cell, False), key=lambda well: well.explained)
+
+
+def _fit_well(cell: Array, is_round: bool) -> _Well:
     half, spectrum = CELL_PX // 2, np.fft.rfft2(cell)
+    dy, dx = np.abs(np.mgrid[-half:half, -half:half])
+    distance = np.hypot(dx, dy) if is_round else np.maximum(dx, dy)
     best_score, centre, radius = -np.inf, np.zeros(2, int), 0
     for trial in range(round(0.27 * CELL_PX), half + 1):
         wall, floor = np.abs(distance - trial) <= 0.75, distance < trial - 3
@@ -165,18 +189,18 @@ def _fit_well(cell: Array, distance: Array) -> tuple[float, Array, Array, float]
     cell = np.roll(cell, half - centre[::-1], (0, 1))
     ring_of = np.minimum(distance.round().astype(int), half + 1)
     rings = np.array([np.median(cell[ring_of == ring]) for ring in range(ring_of.max() + 1)])
-    within = np.hypot(*np.mgrid[-half:half, -half:half]) <= 1.2 * half
+    within = np.hypot(dx, dy) <= 1.2 * half
     explained = 1 - np.var((cell - rings[ring_of])[within]) / max(np.var(cell[within]), 1e-9)
     # Seen from an angle or through a meniscus, fish swim as far out as the outermost ring.
     rings = rings[: half + 1] - rings[: radius - 3].mean()
     outermost = np.flatnonzero(rings > 0.5 * rings[radius]).max(initial=radius)
-    return float(explained), cell.astype(np.float32), centre, min(float(outermost), half - 0.5)
+    reach = min(float(outermost), half - 0.5)
+    return _Well(float(explained), cell.astype(np.float32), centre, reach, is_round)
 
 
-def _choose_wells(
-    plate: Plate, square: Array, cell: Array, centre: Array, to_edges: Array, shape: tuple[int, ...]
-) -> Array:
+def _choose_wells(plate: Plate, trial: _Trial, shape: tuple[int, ...]) -> Array:
     """Return the (rows, columns, 2) centres, in the square drawing, of the best block of wells."""
+    _, square, to_edges, (_, cell, centre, _, _), _ = trial
     half, slack = CELL_PX // 2, CELL_PX // 8
     likeness = cv2.matchTemplate(square, cell, cv2.TM_CCOEFF_NORMED)
     xs, ys = (
@@ -197,7 +221,7 @@ def _choose_wells(
     wells = scores > max(MIN_LIKENESS, 0.75 * np.sort(scores, axis=None)[-rows * columns :].mean())
     seen = [int((2 * wells.sum(a) > wells.sum(a).max()).sum()) for a in (1, 0)]
     if seen[0] * seen[1] < 2:
-        raise ZfdError(f"{plate.name}: no plate of wells was found; give a layout file instead")
+        raise _no_plate(plate)
     if seen[0] > rows or seen[1] > columns or len(ys) < rows or len(xs) < columns:
         raise _other_plate(plate)
     blocks = np.lib.stride_tricks.sliding_window_view(scores, (rows, columns))
@@ -207,6 +231,10 @@ def _choose_wells(
     if weakest_line < max(MIN_LIKENESS, 0.55 * np.median(scores[block])):
         raise _other_plate(plate)
     return _smooth_grid(places[block], found[block], scores[block])
+
+
+def _no_plate(plate: Plate) -> ZfdError:
+    return ZfdError(f"{plate.name}: no such plate was found; check its size, or give a layout file")
 
 
 def _other_plate(plate: Plate) -> ZfdError:

@@ -1,0 +1,62 @@
+"""Running zfd as a user does."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import pytest
+
+from bench.measuring import ZFD
+from tests.footage import DATA
+
+
+def zfd(*arguments, **options):
+    """Run a command that must succeed, and return what it printed."""
+    done = _run(arguments, **options)
+    assert done.returncode == 0, done.stderr
+    assert "Traceback" not in done.stderr
+    return done.stdout
+
+
+def refusal(*arguments, **options):
+    """Run a command that must fail, and return its one message."""
+    done = _run(arguments, **options)
+    assert done.returncode != 0
+    assert len(done.stderr.splitlines()) == 1, done.stderr
+    return done.stderr
+
+
+@contextmanager
+def running(*arguments, **options):
+    """Start a command, and make sure that it has ended afterwards."""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([ZFD, *map(str, arguments)], **pipes | options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def wait_until(condition, timeout_s=60):
+    end_s = time.monotonic() + timeout_s
+    while not (value := condition()):
+        assert time.monotonic() < end_s, "waited in vain"
+        time.sleep(0.05)
+    return value
+
+
+def shared_score(table, clip, label="track"):
+    """Score an exported table with the scorer that comes with the real footage."""
+    scorer = DATA.parent / "tools" / "score.py"
+    if not scorer.exists():
+        pytest.skip(f"{scorer} is missing")
+    return json.loads(subprocess.check_output([sys.executable, scorer, table, clip, label]))
+
+
+def _run(arguments, **options):
+    env = os.environ | {"COLUMNS": "200"} | options.pop("env", {})
+    command = [ZFD, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=400, env=env, **options)

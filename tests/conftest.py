@@ -1,0 +1,42 @@
+import os
+
+import pytest
+
+from tests.footage import DATA
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not (DATA / "clips").is_dir():
+        pytest.skip(f"no real footage in {DATA}; set ZFD_TEST_DATA")
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def clip(tmp_path_factory):
+    """Three simulated fish for four seconds: video.mp4, reference.csv and layout.toml."""
+    from zfd.sim.camera import write_clip
+    from zfd.sim.spec import TankSpec
+
+    folder = tmp_path_factory.mktemp("clip")
+    write_clip(TankSpec(fish=3, width=400, height=300, duration_s=4), folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def recorded(clip, tmp_path_factory):
+    """That clip's recording. Tests only read it."""
+    from tests.commands import zfd
+
+    out = tmp_path_factory.mktemp("recorded") / "run"
+    zfd("record", clip / "video.mp4", "--layout", clip / "layout.toml", "--out", out)
+    return out
+
+
+def pytest_configure():
+    from hypothesis import settings
+
+    settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+    settings.load_profile("seeded")
