@@ -82,8 +82,8 @@ def crowds(folder):
         "8 fish, 1280×1024, flicker": TankSpec(fish=8, troubles=("flicker",), **size),
         "8 fish, 1280×1024, a hand": TankSpec(fish=8, troubles=("hand",), **size),
         "8 fish, 3840×2160": TankSpec(fish=8, width=3840, height=2160, duration_s=3),
-        "1000 fish, 3840×2160": TankSpec(
-            fish=1000, width=3840, height=2160, length_px=40, duration_s=3
+        "300 fish, 3840×2160": TankSpec(
+            fish=300, width=3840, height=2160, length_px=40, duration_s=3
         ),
     }
     for name, spec in scenes.items():

@@ -96,7 +96,7 @@ def test_ground_under_a_resting_fish_follows_the_light_but_not_noise_or_a_neighb
     background = Background(np.full((40, 400), 200), measured_contrast(DARK, 100, 200, 3))
     tracks = new_tracks([0])
     tracks[["left", "top", "right", "bottom"]] = 180, 10, 220, 30
-    for light in np.linspace(200, 160, 1800):  # an hour
+    for light in np.linspace(200, 160, round(3600 / SWEEP_S)):  # an hour
         scene = np.full((40, 400), light)
         scene[10:30, 180:220] = 60
         scene[:, 222:230] -= 25

@@ -6,8 +6,11 @@ import pytest
 from tests.scenes import agreement, follower, simulate, track
 from zfd.core.rows import ALONE, MERGED, MISSING
 from zfd.layouts.fitting import LayoutChoice
+from zfd.service.preparing import prepare
 from zfd.sim.spec import TROUBLES, TankSpec
 from zfd.sim.tank import NUDGE_PX, SimTank
+from zfd.tracking.background import Background
+from zfd.tracking.tracker import Tracker
 
 both_modes = pytest.mark.parametrize("live", [False, True], ids=["file", "live"])
 FIRST, SECOND = 120, 240
@@ -166,3 +169,14 @@ def test_each_well_keeps_its_larva_and_an_empty_one_stays_empty(live):
     activity = np.median(result.arenas["activity_px"], axis=0)
     assert (activity[[0, 22, 23]] == 0).all()
     assert (activity[1:22] > 3).all()
+
+
+def test_fish_that_gets_into_the_background_is_taken_out_again():
+    tank = SimTank(TankSpec(fish=1, troubles=("rest",), duration_s=4))
+    frames, truth = zip(*tank.frames(), strict=True)
+    tracker = Tracker(*prepare(LayoutChoice(fish=1), list(frames[::6]))[:2])
+    for index, frame in enumerate(frames[:80]):
+        if index == 50:
+            tracker.scene.background = Background(frame, tracker.scene.background.contrast)
+        (row,) = tracker.step(frame, index, index / 30).tracks
+        assert np.linalg.norm((row["x_px"], row["y_px"]) - truth[index][0]) < 5

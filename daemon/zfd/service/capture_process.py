@@ -25,6 +25,8 @@ from zfd.service import wire
 ORPHAN_S = 8.0
 """How long capture may take to finish its video once it is told to stop, or its parent is gone."""
 POLL_MS = 100
+HEAD_START_S = 0.002
+"""A paced frame that is on time gets this long to be tracked before decoding takes the cores."""
 
 
 class _Stopped(Exception):
@@ -134,6 +136,8 @@ class _Capture:
         )
         self.send(head, pixels, drop=live)
         self.frames = picture.frame + 1
+        if paced and time.monotonic() - self._start_s - (picture.time_s or 0) < HEAD_START_S:
+            time.sleep(HEAD_START_S)
 
 
 def open_any_source(addresses: list[str], fps: float | None) -> Source:

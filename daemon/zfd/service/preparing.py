@@ -71,5 +71,5 @@ def warm_up() -> None:
     layout, calibration, _ = prepare(LayoutChoice(fish=1), frames)
     tracker = Tracker(layout, calibration)
     for step, frame in enumerate([frames[0], np.roll(frames[1], 3, 1) // 2]):
-        rows = tracker.step(frame, step, step / 10).tracks
+        rows = tracker.step(frame, step, float(step)).tracks
     Accountant(layout).add_frame(0, 0.0, rows)

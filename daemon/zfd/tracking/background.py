@@ -5,14 +5,14 @@ import copy
 import cv2
 import numpy as np
 
-from zfd.core.arrays import Array, Grey, Records
+from zfd.core.arrays import Array, Grey, Record, Records
 from zfd.core.kernel import kernel
 from zfd.tracking.body import Contrast
 
-SWEEP_S = 2.0
-BATCH_S = 0.1
+SWEEP_S = 4.0
+BATCH_S = 0.2
 """Each row is updated every SWEEP_S, some every BATCH_S, so the cost is the same at any rate."""
-LEARNING_RATE = 0.4
+LEARNING_RATE = 0.5
 MAX_STEP_DEPTH = 0.12
 """One update moves a pixel by at most this share of a fish's contrast: debris fades in about ten
 sweeps, and a fish that no track covers leaves no trace by swimming past."""
@@ -119,22 +119,23 @@ def _keep_ground_under_fish(
 
     A mean of steps adds up to the true change, where a median would wander off over an hour.
     """
-    boxes = [
-        (max(track.left - border, 0), min(track.right + border, len(steps)))
-        for track in tracks
-        if track.right > track.left and track.top - border <= row < track.bottom + border
-    ]
-    if not boxes:
-        return
-    free = np.ones(len(steps), np.float32)
-    for left, right in boxes:
-        free[left:right] = 0
-    for left, right in boxes:
-        change, light = 0.0, 255.0
-        for column in range(
-            max(left - NEARBY * border, 0), min(right + NEARBY * border, len(steps))
-        ):
-            change += free[column] * steps[column]
-            light += free[column] * levels[column]
-        for column in range(left, right):
-            steps[column] = levels[column] * change / light
+    reach = NEARBY * border
+    for track in tracks:
+        left, right = _kept_columns(track, row, border, len(steps))
+        steps[left:right] = np.nan
+    for track in tracks:
+        left, right = _kept_columns(track, row, border, len(steps))
+        if right > left:
+            change, light = 0.0, 255.0
+            for column in range(max(left - reach, 0), min(right + reach, len(steps)), 4):
+                if not np.isnan(steps[column]):
+                    change, light = change + steps[column], light + levels[column]
+            for column in range(left, right):
+                steps[column] = levels[column] * np.float32(change / light)
+
+
+@kernel
+def _kept_columns(track: Record, row: int, border: int, width: int) -> tuple[int, int]:
+    if track.right > track.left and track.top - border <= row < track.bottom + border:
+        return max(track.left - border, 0), min(track.right + border, width)
+    return 0, 0

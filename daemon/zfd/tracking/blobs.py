@@ -32,10 +32,16 @@ FAINT_DEPTH, FULL_DEPTH = 0.2, 0.5
 
 
 @kernel
-def pixel_depth(value: float, ground: float, contrast: Contrast) -> float:
+def depth_scale(run: Record, ground: Array, contrast: Contrast) -> float:
+    """Return the depth of one grey level along a run, by the ground at its middle."""
+    level = ground[np.uint64(run.row), np.uint64(run.start + run.end) >> np.uint64(1)]
+    return contrast.sign / (max(contrast.slope * level, contrast.least) * contrast.flicker)
+
+
+@kernel
+def pixel_depth(value: float, ground: float, scale: float, flicker: float) -> float:
     """Return a pixel's difference from its ground, as a share of a fish's contrast there."""
-    levels = max(contrast.slope * ground, contrast.least) * contrast.flicker
-    return contrast.sign * (min(ground * contrast.flicker, 255.0) - value) / levels
+    return (min(ground * flicker, 255.0) - value) * scale
 
 
 @kernel
@@ -80,9 +86,10 @@ def _measure_shape(
     for index in range(blob.first_run, blob.end_run):
         run = runs[index]
         row_peak = row_total = row_x = row_xx = row_xxx = 0.0
+        scale = depth_scale(run, background, contrast)
         for column in range(run.start, run.end):
             at = np.uint64(run.row), np.uint64(column)
-            depth = pixel_depth(frame[at], background[at], contrast)
+            depth = pixel_depth(frame[at], background[at], scale, contrast.flicker)
             row_peak = max(row_peak, depth)
             weight, x = pixel_weight(depth), float(column - x0)
             mass += depth
@@ -109,11 +116,10 @@ def _measure_shape(
     blob.mass, blob.peak, blob.x, blob.y = mass, peak, x0 + x, y0 + y
     run = runs[peak_run]
     blob.peak_x, blob.peak_y = run.start, run.row
+    scale = depth_scale(run, background, contrast)
     for column in range(run.start, run.end):
-        if (
-            pixel_depth(frame[run.row, column], background[run.row, column], contrast)
-            >= peak - 1e-6
-        ):
+        at = np.uint64(run.row), np.uint64(column)
+        if pixel_depth(frame[at], background[at], scale, contrast.flicker) >= peak - 1e-6:
             blob.peak_x = column
     blob.length_px, blob.width_px = 4 * math.sqrt(along), 4 * math.sqrt(across)
     blob.heading, blob.taper = axis + (math.pi if skew > 0 else 0.0), abs(skew)

@@ -9,6 +9,8 @@ from zfd.core.arrays import Array, Records
 DARK, LIGHT = 1.0, -1.0
 OUTLINE_SHARE = 0.25
 """A pixel belongs to a fish when it has this share of the contrast of the fish's strongest one."""
+CORE_SHARE = 0.5
+"""A second, higher outline, which parts a resting fish from a faint wall that it touches."""
 NOISE_SIGMAS = 3.5
 """Noise passes this in one pixel of 4,000, and almost never in enough neighbours to make a blob."""
 MIN_THRESHOLD = 4.0

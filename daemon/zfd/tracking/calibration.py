@@ -4,14 +4,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from zfd.core.arrays import Array, Grey
+from zfd.core.arrays import Array, Grey, Records
 from zfd.layouts.model import Overrides
 from zfd.tracking import filters, resting
 from zfd.tracking.background import Background, to_grey
-from zfd.tracking.body import DARK, LIGHT, NOISE_SIGMAS, OUTLINE_SHARE, Body, Contrast, typical_body
+from zfd.tracking.body import (
+    CORE_SHARE,
+    DARK,
+    LIGHT,
+    NOISE_SIGMAS,
+    OUTLINE_SHARE,
+    Body,
+    Contrast,
+    typical_body,
+)
 from zfd.tracking.nudges import Landmarks, undo_shift
 from zfd.tracking.probes import Probes, relight
-from zfd.tracking.segmenter import Segmenter
+from zfd.tracking.segmenter import MIN_AREA_PX, Segmenter
 from zfd.tracking.sightings import Look, commonest_kind, gather_blobs, look_at_movers, real_blobs
 
 SEARCH_NOISE = 3.0
@@ -21,8 +30,6 @@ DARK_ODDS = 1.5
 MIRRORED_SHARE = 0.2
 """A tank has mirrors when this share of the samples holds more fish-like blobs than fish."""
 FEW_PLACES = 6
-CORE_SHARE = 0.5
-"""A second, higher outline, which parts a resting fish from a faint wall that it touches."""
 
 
 @dataclass(frozen=True)
@@ -162,22 +169,24 @@ class _Footage:
         heavier = still.body.mass * levels > 1.8 * moving.body.mass * moving_levels
         return still if heavier and levels > 0.7 * moving_levels else moving
 
+    def _sight(self, look: Look, ground: Array, least_share: float) -> list[Records]:
+        background = Background(ground, look.contrast)
+        least_px = max(least_share * look.body.area_px, MIN_AREA_PX)
+        found = (self._segmenter.find(frame, background, least_px) for frame in self._frames)
+        return [real_blobs(blobs, Overrides()) for blobs in found]
+
     def count_fish(self, look: Look, ground: Array) -> Array:
         """Return how many fish each sample shows in each arena, shaped (samples, arenas)."""
-        background = Background(ground, look.contrast)
         counts = []
-        for frame in self._frames:
-            blobs = self._segmenter.find(frame, background, 0.2 * look.body.area_px)
-            blobs = real_blobs(blobs, Overrides())
+        for blobs in self._sight(look, ground, 0.2):
             masses = blobs["mass"] / look.body.mass
             fish = np.maximum(np.round(masses - 0.1), masses > 0.45) * (blobs["peak"] > 0.55)
             counts.append(np.bincount(blobs["arena"], fish, self._segmenter.arenas))
         return np.array(counts)
 
     def shows_mirrors(self, look: Look, ground: Array, fish: tuple[int, ...]) -> bool:
-        background, too_many = Background(ground, look.contrast), 0
-        for frame in self._frames:
-            blobs = real_blobs(self._segmenter.find(frame, background), Overrides())
+        too_many = 0
+        for blobs in self._sight(look, ground, 0):
             arenas = blobs["arena"][blobs["mass"] > 0.25 * look.body.mass]
             too_many += bool((np.bincount(arenas, minlength=len(fish)) > fish).any())
         return too_many > MIRRORED_SHARE * len(self._frames)
@@ -186,8 +195,14 @@ class _Footage:
         """Return the median picture less the fish that rest in it."""
         contrast, body = look.contrast, look.body
         ground = self._median.astype(np.float32)
-        # With no count to go by, only a fish that has left its place at some time is believed.
-        wanted = np.array([np.inf if count is None else count for count in fish])
+        size_px = resting.FILL_WIDTHS * body.width_px
+        cleared = filters.without_thin_things(self._median, contrast.sign, size_px)
+        sightings = self._sight(look, ground, 0.2)
+        resting.lift_remnants(ground, self._median, cleared, look, self._segmenter, sightings)
+        resting.lift_departed_fish(ground, self._median, clearest, look, self._segmenter)
+        # With no count to go by, a fish that never moved is believed only if none did.
+        unknown = 0 if look.places >= FEW_PLACES else np.inf
+        wanted = np.array([unknown if count is None else count for count in fish])
         wanted = wanted - self.count_fish(look, ground)
 
         def lacking() -> bool:
@@ -196,13 +211,6 @@ class _Footage:
         if not lacking():
             return ground
         search = self._segmenter, wanted, fish
-        resting.lift_resting_fish(ground, self._median, clearest, contrast, body, *search)
-        if look.places >= FEW_PLACES:
-            wanted[np.isinf(wanted)] = 0
-        if not lacking():
-            return ground
-        size_px = resting.FILL_WIDTHS * body.width_px
-        cleared = filters.without_thin_things(self._median, contrast.sign, size_px)
         resting.lift_resting_fish(ground, self._median, cleared, contrast, body, *search)
         core = contrast._replace(share=CORE_SHARE)
         background = Background(ground, core)

@@ -13,7 +13,7 @@ from zfd.core.kernel import kernel
 from zfd.core.rows import ALONE, MERGED, MISSING
 from zfd.tracking.body import Body
 from zfd.tracking.matching import cheapest_columns
-from zfd.tracking.rating import CONVINCING, FAINTEST, is_lifeless
+from zfd.tracking.rating import CONVINCING, FAINTEST, MIN_LIKENESS, is_lifeless
 
 SPREAD_LENGTHS = 0.1
 SPREAD_MERGED = 0.15
@@ -25,6 +25,8 @@ COASTING = 0.8
 """The share of its last step that a fish is expected to repeat."""
 HEADWAY_LENGTHS = 0.04
 """Fish swim forwards, so a prediction leans this far towards the head."""
+RESTED_COST = 4.0
+"""However long a fish was out of sight, it may have stayed where it was."""
 TURN_COST = 2.0
 SIZE_SPREAD = 0.12
 """One fish's mass varies by about this share from frame to frame."""
@@ -89,13 +91,15 @@ def _motion_cost(track: Record, blob: Record, runs: Records, body: Body) -> tupl
     off = math.sqrt((blob.x - track.next_x) ** 2 + (blob.y - track.next_y) ** 2)
     crowd = min(max(blob.mass / body.mass - 1.15, 0.0) / 0.3, 1.0)
     near = False
-    if off < blob.length_px + body.length_px / 2:
+    if _is_close(track, blob, body):
         gap = _distance_to_pixels(blob, runs, track.next_x, track.next_y)
         off = math.hypot(gap, max(off - crowd * blob.length_px / 2, 0.0))
         near = gap < 0.3 * body.length_px + track.spread_px and track.unseen_s < RECENT_S
     # The cost rises ever more slowly, so one dart is likelier than a chain of tracks shuffling up.
     usual = SPREAD_LENGTHS * body.length_px
     cost = 0.5 * math.log(((track.spread_px**2 + off**2) / usual**2) ** 3 * usual / track.spread_px)
+    if off < usual and track.unseen_s < np.inf:
+        cost = min(cost, RESTED_COST)
     if track.unseen_s < np.inf and cost < 15:
         turn = TURN_COST * (1 - math.cos(blob.heading - track.heading))
         resized = min((math.log(blob.mass / track.mass) / SIZE_SPREAD) ** 2 / 2, 2.0)
@@ -104,24 +108,52 @@ def _motion_cost(track: Record, blob: Record, runs: Records, body: Body) -> tupl
 
 
 @kernel
+def _is_close(track: Record, blob: Record, body: Body) -> bool:
+    reach = blob.length_px + body.length_px / 2
+    return (blob.x - track.next_x) ** 2 + (blob.y - track.next_y) ** 2 < reach**2
+
+
+@kernel
+def _expect_tracks(tracks: Records, blobs: Records) -> None:
+    """Set each blob's `claimed` to the mass of the tracks that are expected in it and no other."""
+    for blob in blobs:
+        blob.claimed = 0.0
+    for track in tracks:
+        around, count = -1, 0
+        for index in range(len(blobs) * (track.state != MISSING)):
+            blob = blobs[index]
+            if blob.left <= track.next_x < blob.right and blob.top <= track.next_y < blob.bottom:
+                around, count = index, count + 1
+        if count == 1:
+            blobs[around].claimed += track.mass
+
+
+@kernel
 def _price_seats(
     tracks: Records, seats: Records, blobs: Records, runs: Records, body: Body, wary: bool
 ) -> tuple[Array, Array]:
     """Return, a row a track, the cost of each seat, then of being missing; and which are near."""
-    costs = np.full((len(tracks), len(seats) + len(tracks)), MISSING_COST)
+    costs = np.full((len(tracks), len(seats) + len(tracks)), BARRED)
+    costs[:, len(seats) :] = MISSING_COST
     nears = np.zeros(costs.shape, np.bool_)
     for row in range(len(tracks)):
-        cost, near = 0.0, False
+        track, cost, near, possible = tracks[row], 0.0, False, False
         for column in range(len(seats)):
             seat = seats[column]
+            blob = blobs[seat.blob]
             if seat.rank == 0:
-                cost, near = _motion_cost(tracks[row], blobs[seat.blob], runs, body)
+                room = blob.claimed == 0 or blob.mass - blob.claimed > SHOWN_TOUCHING * track.mass
+                possible = room or _is_close(track, blob, body)
+                cost, near = _motion_cost(track, blob, runs, body) if possible else (0.0, False)
+            if not possible:
+                continue
             price = cost - SEAT_WORTH * seat.support
             if seat.rank:
                 price += UNEXPLAINED_SEAT_COST * max(1 - seat.support / 0.2, 0.0)
             allowed = seat.support >= (WARY_QUALITY if wary else CONVINCING)
-            if is_lifeless(blobs[seat.blob], body):
-                allowed = near and tracks[row].has_moved
+            if is_lifeless(blob, body):
+                held = track.state != MISSING and blob.likeness > MIN_LIKENESS / 4
+                allowed = near and (track.has_moved or held)
             else:
                 allowed |= near
             costs[row, column], nears[row, column] = price if allowed else BARRED, near
@@ -132,8 +164,8 @@ def _price_seats(
 def _bar_unseen_fish(
     tracks: Records, blobs: Records, seats: Records, costs: Array, nears: Array, chosen: Array
 ) -> bool:
-    """Bar one track from a blob that shows too little of it; say whether there was one."""
-    worst, worst_cost = -1, -np.inf
+    """Bar one track from each blob that shows too little of it; say whether there were any."""
+    worst, worst_costs = np.full(len(blobs), -1), np.full(len(blobs), -np.inf)
     for row in range(len(tracks)):
         track = tracks[row]
         if track.blob < 0 or blobs[track.blob].owners < 2:
@@ -149,13 +181,25 @@ def _bar_unseen_fish(
             needed = SHOWN_STAYING if track.covered_s > MAX_COVERED_S else -np.inf
         first_seat = chosen[row] - seats[chosen[row]].rank
         cost = costs[row, first_seat] + BARRED * (needed == SHOWN_ARRIVING)
-        if track.shown < needed and cost > worst_cost:
-            worst, worst_cost = row, cost
-    if worst >= 0:
-        for column in range(len(seats)):
-            if seats[column].blob == tracks[worst].blob:
-                costs[worst, column] = BARRED
-    return worst >= 0
+        if track.shown < needed and cost > worst_costs[track.blob]:
+            worst[track.blob], worst_costs[track.blob] = row, cost
+    barred = False
+    for column in range(len(seats)):
+        seat = seats[column]
+        row = worst[seat.blob]
+        if row < 0:
+            continue
+        costs[row, column], barred = BARRED, True
+        # Every other track from afar would fail in the same way, one round after another.
+        if not nears[row, column]:
+            incumbents = False
+            for other in range(len(tracks)):
+                incumbents |= nears[other, column] and tracks[other].blob == seat.blob
+            owners = blobs[seat.blob].owners
+            for other in range(len(tracks) * (incumbents or seat.rank >= owners - 1)):
+                if not nears[other, column] and tracks[other].blob != seat.blob:
+                    costs[other, column] = BARRED
+    return barred
 
 
 @kernel
@@ -181,6 +225,7 @@ def link_arena(
     for track in tracks:
         _predict(track, body, steps)
     seats = _offer_seats(blobs, len(tracks), body)
+    _expect_tracks(tracks, blobs)
     costs, nears = _price_seats(tracks, seats, blobs, runs, body, wary)
     while True:
         chosen = cheapest_columns(costs)

@@ -7,6 +7,7 @@ from zfd.layouts.model import Overrides
 from zfd.tracking import filters
 from zfd.tracking.background import Background, to_grey
 from zfd.tracking.body import (
+    CORE_SHARE,
     NOISE_SIGMAS,
     OUTLINE_SHARE,
     Body,
@@ -22,6 +23,8 @@ FOUND_SHARE = 0.25
 """The fish are taken to be visible when their likenesses add up to this share of their number."""
 SURE_SHARE = 0.55
 FILL_LENGTHS = 0.7
+SPRAWLING_DEPTH = 0.8
+"""A large blob whose mean depth is below this share of a fish's is mostly something else."""
 
 
 def rebuild_background(
@@ -56,15 +59,27 @@ def rebuild_background(
             break
     if best is None:
         return None
-    blobs = segmenter.find(frame, best, 0.1 * body.area_px)
-    blobs = blobs[(blobs["area_px"] < 2 * (fish + 1) * body.area_px) & (blobs["peak"] > 0.4)]
-    under = filters.widen(segmenter.draw(blobs), body.width_px / 2) > 0
+    under = _under_fish(frame, best, body, fish, segmenter)
     contrast = best.contrast
     if overrides.threshold:
         contrast = fixed_threshold(contrast, overrides.threshold)
     # One frame's grain is now in the background too, until learning has averaged it away.
     noise *= 2**0.5
     return Background(np.where(under, best.ground, frame), contrast), smoothing_px, noise
+
+
+def _under_fish(
+    frame: Grey, background: Background, body: Body, fish: int, segmenter: Segmenter
+) -> Array:
+    """Return where the fish are. Of a blob that has taken in a wall, only the deep part counts."""
+    blobs = segmenter.find(frame, background, 0.1 * body.area_px)
+    blobs = blobs[(blobs["area_px"] < 2 * (fish + 1) * body.area_px) & (blobs["peak"] > 0.4)]
+    sprawling = blobs["mass"] < SPRAWLING_DEPTH * blobs["area_px"] * body.mass / body.area_px
+    sprawling &= blobs["area_px"] > 2 * body.area_px
+    ground, contrast = background.ground, background.contrast
+    deep = contrast.sign * (ground - frame) > CORE_SHARE * contrast.levels(ground)
+    mask = segmenter.draw(blobs[~sprawling]) | segmenter.draw(blobs[sprawling]) & deep
+    return filters.widen(mask, body.width_px / 2) > 0
 
 
 def _carry_marks_over(frame: Grey, old: Array, sign: float, body: Body) -> Array:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from zfd.core.arrays import Array, Grey, Records
+from zfd.core.arrays import Array, Grey, Record, Records
 from zfd.layouts.model import Overrides
 from zfd.tracking.background import Background
 from zfd.tracking.body import Body, Contrast, noise_floor, typical_body
@@ -15,6 +15,8 @@ MIN_LIKENESS, CLOSE_LIKENESS = 0.3, 0.6
 """The likeness needed when a fish is always lacking, and when overlaps might explain the lack."""
 LACKING_SHARE = 0.35
 """A fish is looked for when it is missing from this share of the samples."""
+LINGERING_SHARE = 0.4
+UNCOVER_LENGTHS = 2.5
 MOST_TOGETHER = 5
 FILL_WIDTHS = 3.0
 """Filling this many body widths removes a fish, or two side by side, and leaves wider things."""
@@ -56,8 +58,64 @@ def lift_resting_fish(
         if sure and lacking > LACKING_SHARE and abs(ground[peak] - picture[peak]) < 1:
             counts[:, blob["arena"]] -= together
             lifted.append(index)
-    if lifted:
-        under = widen(segmenter.draw(blobs[lifted]), body.width_px / 2) > 0
+    _lift(ground, cleared, blobs[lifted], body, segmenter)
+
+
+def lift_departed_fish(
+    ground: Array, picture: Grey, clearest: Grey, look: Look, segmenter: Segmenter
+) -> None:
+    """Take out of `ground` the fish that lay in one place for most, but not all, of the time."""
+    blobs = segmenter.find(picture, Background(clearest, look.contrast), 0.3 * look.body.area_px)
+    departed = blobs[likenesses(blobs, look.body, MOST_TOGETHER) > MIN_LIKENESS / 3]
+    _lift(ground, clearest, departed, look.body, segmenter)
+
+
+def lift_remnants(
+    ground: Array, picture: Grey, cleared: Array, look: Look, segmenter: Segmenter,
+    sightings: list[Records],
+) -> None:  # fmt: skip
+    """Take out of `ground` what is left of fish that shifted about on one spot.
+
+    That is a deep speck which, in many of the samples, adjoins a fish that was sighted.
+    """
+    specks = segmenter.find(picture, Background(cleared, look.contrast))
+    specks = specks[(specks["peak"] > 0.5) & (specks["mass"] < 1.3 * look.body.mass)]
+    met = np.zeros(len(specks))
+    for blobs in sightings:
+        touching = blobs["arena"][:, None] == specks["arena"]
+        for low, high in (("left", "right"), ("top", "bottom")):
+            touching &= (blobs[low][:, None] <= specks[high]) & (
+                blobs[high][:, None] >= specks[low]
+            )
+        met += touching.any(axis=0)
+    _lift(ground, cleared, specks[met > LINGERING_SHARE * len(sightings)], look.body, segmenter)
+
+
+def uncover_fish(
+    frame: Grey, background: Background, body: Body, labels: Array, track: Record
+) -> bool:
+    """Take a fish out of the ground near where a track has vanished; say whether there was one."""
+    reach, x, y = int(UNCOVER_LENGTHS * body.length_px), int(track["x"]), int(track["y"])
+    box = np.s_[max(y - reach, 0) : y + reach, max(x - reach, 0) : x + reach]
+    near, ground, contrast = frame[box].copy(), background.ground[box], background.contrast
+    segmenter = Segmenter(np.where(labels[box] == track["arena"], 0, -1).astype(np.int16))
+    cleared = without_thin_things(near, contrast.sign, FILL_WIDTHS * body.width_px)
+    blobs = segmenter.find(near, Background(cleared, contrast._replace(flicker=1.0)))
+    peaks = blobs["peak_y"], blobs["peak_x"]
+    buried = contrast.sign * (cleared[peaks] - ground[peaks]) > 0.4 * contrast.levels(
+        cleared[peaks]
+    )
+    scores = likenesses(blobs, body, 1) * buried * _fish_shaped(blobs, near.shape)
+    if scores.max(initial=0) < CLOSE_LIKENESS:
+        return False
+    _lift(ground, cleared / contrast.flicker, blobs[[scores.argmax()]], body, segmenter)
+    background.set_contrast(contrast)
+    return True
+
+
+def _lift(ground: Array, cleared: Array, blobs: Records, body: Body, segmenter: Segmenter) -> None:
+    if len(blobs):
+        under = widen(segmenter.draw(blobs), body.width_px / 2) > 0
         ground[under] = cleared[under]
 
 

@@ -9,11 +9,12 @@ from zfd.core.arrays import Array, Grey, Records
 from zfd.layouts.model import Overrides
 from zfd.tracking import filters
 from zfd.tracking.background import Background, to_grey
-from zfd.tracking.body import Contrast, noise_floor
+from zfd.tracking.body import LIGHT, Contrast, noise_floor
 from zfd.tracking.calibration import Calibration
 from zfd.tracking.nudges import Landmarks, undo_shift
 from zfd.tracking.probes import DRIFT_SHARE, Probes, relight
 from zfd.tracking.rebuilding import FILL_LENGTHS, rebuild_background
+from zfd.tracking.resting import uncover_fish
 from zfd.tracking.segmenter import MIN_AREA_PX, Segmenter
 
 STRAY_SHARE = 0.02
@@ -34,6 +35,7 @@ REBUILD_RATIO = 1.5
 NOISE_S = 2.0
 STREAK_SHARE = 0.11
 """A fish smeared over three lengths keeps about a quarter of its contrast at the very middle."""
+MOST_UNCOVERED = 16
 SOLID_DEPTH = 0.55
 """Something wide that is deeper than this hides fish; something fainter is a shadow on them."""
 COVERED_SHARE = 0.01
@@ -106,13 +108,15 @@ class Scene:
         self._previous = view.frame if view else None
         return view
 
-    def look_closer(self, view: View) -> View:
-        """Segment again at a lower threshold, where the noise allows one, for a blurred dart."""
+    def look_closer(self, view: View, lost: Records) -> View:
+        """Segment again for tracks just `lost`, whose fish may be in the ground or a faint streak."""
+        if view.disturbed is not None:
+            return view
+        search = view.frame, view.background, self.body, self._segmenter.labels
+        if sum(uncover_fish(*search, track) for track in lost[:MOST_UNCOVERED]):
+            return view._replace(blobs=self._find(view.frame, view.background, view.previous))
         contrast = view.background.contrast
-        if (
-            view.disturbed is not None
-            or contrast.floor > 0.7 * contrast.share * contrast.usual_levels()
-        ):
+        if contrast.floor > 0.7 * contrast.share * contrast.usual_levels():
             return view
         faint = view.background.with_contrast(contrast._replace(share=STREAK_SHARE))
         blobs = self._find(view.frame, faint, view.previous)
@@ -184,7 +188,7 @@ class Scene:
             frame, self._previous, self._retry_s = self._prepare(raw), None, 0.0
             gains, errors = self._misfit(frame, background)
         gain = float(np.median(gains))
-        contrast = _dimmed(background.contrast, gain)
+        contrast = self._dimmed(background.contrast, gain)
         fits = (errors > 1).mean() <= self._stray_share
         intruded = (errors > SOLID_THRESHOLDS).mean() > self._stray_share
         visible = contrast.usual_levels() > 2 * contrast.floor
@@ -212,7 +216,7 @@ class Scene:
         """Return the light's gains, and each probe's error in that light, in thresholds."""
         gains = self.probes.gains(frame, background.ground)
         expected = self.probes.expected(background.ground, gains)
-        thresholds = _dimmed(background.contrast, float(np.median(gains))).threshold(expected)
+        thresholds = self._dimmed(background.contrast, float(np.median(gains))).threshold(expected)
         return gains, np.abs(frame.take(self.probes.places) - expected) / thresholds
 
     def _is_noisier(self, frame: Grey) -> bool:
@@ -240,7 +244,7 @@ class Scene:
             nearer = np.ptp(np.log(former_gains)) < np.ptp(np.log(gains)) / 2
             if (nearer or not fits) and (errors > 1).mean() <= self._stray_share:
                 known, gains, fits, renewed = self._former, former_gains, True, True
-        contrast = _dimmed(known.contrast, float(np.median(gains)))
+        contrast = self._dimmed(known.contrast, float(np.median(gains)))
         rebuilt = rebuild_background(
             self.steady(raw), relight(known.ground, gains), fits, contrast, self.body, self._fish,
             self._segmenter, self._overrides,
@@ -270,7 +274,7 @@ class Scene:
             gains = self.probes.gains(frame, self.background.ground)
             if view := self._rebuild(raw, gains, False, lamp):
                 return view
-        contrast = _dimmed(self.background.contrast, gain)
+        contrast = self._dimmed(self.background.contrast, gain)
         ground = self.background.ground * np.float32(gain)
         wide = filters.without_thin_things(frame, contrast.sign, FILL_LENGTHS * self.body.length_px)
         shade = contrast.sign * (ground - wide)
@@ -293,6 +297,6 @@ class Scene:
             disturbed if disturbed.any() else None,
         )
 
-
-def _dimmed(contrast: Contrast, gain: float) -> Contrast:
-    return contrast._replace(least=contrast.least * gain, flicker=1.0)
+    def _dimmed(self, contrast: Contrast, gain: float) -> Contrast:
+        room = max(255 - self.level, 1.0) if contrast.sign == LIGHT else 255.0
+        return contrast._replace(least=min(contrast.least * gain, room), flicker=1.0)

@@ -11,7 +11,7 @@ import numpy as np
 
 from zfd.core.arrays import Array, Grey, Record, Records
 from zfd.core.kernel import kernel
-from zfd.tracking.blobs import pixel_depth, pixel_weight
+from zfd.tracking.blobs import depth_scale, pixel_depth, pixel_weight
 from zfd.tracking.body import Body, Contrast
 
 POINTS_A_FISH = 60
@@ -45,10 +45,11 @@ def _sample_points(
     count = skip = 0
     for index in range(blob.first_run, blob.end_run):
         run = runs[index]
-        column = run.start + skip
+        column, scale = run.start + skip, depth_scale(run, ground, contrast)
         while column < run.end:
             point = points[count]
-            point.depth = pixel_depth(frame[run.row, column], ground[run.row, column], contrast)
+            at = run.row, column
+            point.depth = pixel_depth(frame[at], ground[at], scale, contrast.flicker)
             point.x, point.y, point.weight = column, run.row, pixel_weight(point.depth)
             count += 1
             column += stride
@@ -80,8 +81,9 @@ def _gather(points: Records, tracks: Records, members: Array, parts: Records) ->
             track = tracks[members[index]]
             _cover(parts[index], point.x - track.next_x, point.y - track.next_y)
             odds += parts[index].odds
+        per_odds = 1 / odds
         for part in parts:
-            share = part.odds / odds
+            share = part.odds * per_odds
             weight = point.weight * share
             part.total += weight
             part.mass += point.depth * share

@@ -89,7 +89,8 @@ class Tracker:
             )  # fmt: skip
             if tracklets >= 0:
                 break
-            self.view = view = scene.look_closer(view)
+            lost = self.tracks[(self.tracks["blob"] < 0) & (self.tracks["state"] != MISSING)]
+            self.view = view = scene.look_closer(view, lost)
         self._tracklets = tracklets
         if view.disturbed is None:
             scene.background.learn(view.frame, elapsed_s, self.tracks, scene.body.length_px)

@@ -86,6 +86,8 @@ class Accountant:
             frames, times_s, x_px, y_px, self._turn, self._clock, self._walkers,
             self._stays, self._gates, self._shapes, self._points,
         )  # fmt: skip
+        if not happenings:
+            return []
         return [
             self._event(int(frames[row]), float(times_s[row]), *rest) for row, *rest in happenings
         ]

@@ -7,10 +7,10 @@ import numpy as np
 
 from zfd.core.errors import ZfdError
 from zfd.layouts.geometry import count_arena_pixels, gap_between, label_arenas
-from zfd.layouts.model import MAX_FISH, Arena, Layout, Region, Sensor
+from zfd.layouts.model import Arena, Layout, Region, Sensor
 from zfd.layouts.passages import MIN_STRIDE_PX, WALL_MARGINS
 
-MAX_TRACKS = 2 * MAX_FISH
+MAX_TRACKS = 2000
 
 
 def check_shapes(layout: Layout) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, field
 
 FORMAT_VERSION = 1
-MAX_FISH = 1000
+MAX_FISH = 300
 MAX_PX = 100_000
 
 # A name starts with a letter or digit, so that no spreadsheet takes it for a formula.
