@@ -1,9 +1,12 @@
 """What a recording comes to: its quality, and each track's zone and sensor totals."""
 
+from collections import Counter, deque
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
+from natsort import natsorted
 
 from zfd.analysis.quality import ArenaQuality, QualityTally
 from zfd.layouts.accounting import Accountant, TrackTotal
@@ -25,6 +28,8 @@ class Summary(Struct, frozen=True):
     tracks: list[TrackTotal]
     notes: list[str]
     error: str | None
+    named_shares: dict[str, float] = {}
+    """For each name, the share of frames in which it was given."""
 
 
 def summarise(
@@ -60,4 +65,30 @@ def summarise_recording(
             accountant.add(block.frames["frame"].copy(), block.clock_s(), xs, ys)
             quality.add(block)
     dropped = sum(event.frames or 0 for event in recording.read_events(kind="gap"))
-    return summarise(setup, accountant, quality, dropped, [])
+    return with_identity(summarise(setup, accountant, quality, dropped, []), recording.folder)
+
+
+def with_identity(summary: Summary, folder: Path) -> Summary:
+    """Add how often each fish was named, and what the identifier last said."""
+    from zfd.store.recording import Recording
+
+    recording, frames = Recording(folder), 0
+    counts: Counter[str] = Counter()
+    notes = [
+        f"{label} {event.cause}"
+        for kind, label in (
+            ("training", "training:"),
+            ("model", "named by model"),
+            ("degraded", "names degraded:"),
+        )
+        for event in deque(recording.read_events(kind=kind), 1)
+    ]
+    for _, block in recording.blocks() if notes else ():
+        names, frames = recording.names(block), frames + len(block.frames)
+        for tracklet, rows in zip(
+            *np.unique(block.tracks["tracklet"], return_counts=True), strict=True
+        ):
+            if name := names.get(tracklet):
+                counts[name] += int(rows)
+    shares = {name: round(counts[name] / frames, 4) for name in natsorted(counts)}
+    return structs.replace(summary, named_shares=shares, notes=summary.notes + notes)

@@ -20,6 +20,7 @@ class Position(Struct, frozen=True, gc=False):
     zones: list[str]
     heading_deg: float
     merged: bool
+    tracklet: int
 
 
 class Tracks(Struct, frozen=True):
@@ -40,7 +41,7 @@ class EventMessage(Event, frozen=True, kw_only=True):
     seq: int
 
 
-State = Literal["starting", "tracking", "blind", "stalled", "ended"]
+State = Literal["starting", "tracking", "learning", "blind", "stalled", "ended"]
 
 
 class Status(Struct, frozen=True):

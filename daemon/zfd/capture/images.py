@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from zfd.capture.address import source_name
-from zfd.capture.source import Picture, SourceInfo, check_size, spread
+from zfd.capture.source import MIN_SIDE_PX, Picture, SourceInfo, check_size, spread
 from zfd.core.arrays import Array
 from zfd.core.errors import ZfdError
 
@@ -66,7 +66,7 @@ class ImageFiles:
         return Picture(frame, frame / self._fps if self._fps else None, image)
 
 
-def read_image(path: Path) -> Array | None:
+def read_image(path: Path, least_px: int = MIN_SIDE_PX) -> Array | None:
     """Return grey or blue-green-red pixels, turned as a viewer would; None if unreadable."""
     try:
         pixels = cv2.imdecode(
@@ -75,5 +75,5 @@ def read_image(path: Path) -> Array | None:
     except (cv2.error, OSError):
         return None
     if pixels is not None:
-        check_size(str(path), pixels.shape[1], pixels.shape[0])
+        check_size(str(path), pixels.shape[1], pixels.shape[0], least_px)
     return pixels

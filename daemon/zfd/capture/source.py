@@ -56,13 +56,25 @@ class Picture(NamedTuple):
         image = self.image
         if image.format.name not in PLAIN_LUMA or self.upright.stretch != 1:
             image = self._converted("gray")
-        plane = image.planes[0]
-        rows = np.frombuffer(memoryview(plane), np.uint8, plane.line_size * image.height)
-        return self.upright.turn(rows.reshape(image.height, -1)[:, : image.width])
+        return self._plane(image, 0)
+
+    def chroma(self) -> Array | None:
+        """Return the planes U and V at half the size, or None for a grey format."""
+        image = self.image
+        if image.format.name.startswith("gray"):
+            return None
+        if image.format.name not in ("yuv420p", "yuvj420p") or self.upright.stretch != 1:
+            image = self._converted("yuv420p")
+        return np.stack([self._plane(image, 1), self._plane(image, 2)])
 
     def colour(self) -> Array:
         """Return (height, width, 3) blue, green and red."""
         return self.upright.turn(self._converted("bgr24").to_ndarray())
+
+    def _plane(self, image: av.VideoFrame, index: int) -> Grey:
+        plane = image.planes[index]
+        rows = np.frombuffer(memoryview(plane), np.uint8, plane.line_size * plane.height)
+        return self.upright.turn(rows.reshape(plane.height, -1)[:, : plane.width])
 
     def _converted(self, pixel_format: str) -> av.VideoFrame:
         width = round(self.image.width * self.upright.stretch)
@@ -82,15 +94,15 @@ class Source(Protocol):
         """Return about `count` frames spread over a file, the first one first; none when live."""
 
 
-def check_size(address: str, width: int, height: int) -> None:
+def check_size(address: str, width: int, height: int, least_px: int = MIN_SIDE_PX) -> None:
     """Refuse a picture that is too small to track in or too large to hold."""
     if (
-        min(width, height) < MIN_SIDE_PX
+        min(width, height) < least_px
         or max(width, height) > MAX_SIDE_PX
         or (width * height > MAX_PIXELS)
     ):
         raise ZfdError(
-            f"{address}: the picture is {width}×{height}; zfd takes sides from {MIN_SIDE_PX} to"
+            f"{address}: the picture is {width}×{height}; zfd takes sides from {least_px} to"
             f" {MAX_SIDE_PX} px and up to {MAX_PIXELS // 10**6} megapixels"
         )
 

@@ -5,7 +5,21 @@ import sys
 
 import typer
 
-from zfd.cli import demo, export, inspect, layout, record, simulate, summary, watch
+from zfd.cli import (
+    demo,
+    export,
+    fish,
+    identify,
+    inspect,
+    layout,
+    model,
+    record,
+    retrain,
+    simulate,
+    summary,
+    train,
+    watch,
+)
 from zfd.core.errors import ZfdError
 
 app = typer.Typer(
@@ -20,11 +34,16 @@ for command in (
     summary.summary,
     inspect.inspect,
     watch.watch,
+    train.train,
+    retrain.retrain,
+    identify.identify,
     simulate.simulate,
     demo.demo,
 ):
     app.command()(command)
 app.add_typer(layout.app, name="layout")
+app.add_typer(fish.app, name="fish")
+app.add_typer(model.app, name="model")
 
 
 def main() -> None:

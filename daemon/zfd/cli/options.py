@@ -44,9 +44,12 @@ def _parse_positive(text: str, most: float = 1e9) -> float:
     return value
 
 
-def _number(help: str, most: float = 1e9, name: str | None = None) -> object:
-    names = [name] if name else []
-    return typer.Option(*names, help=help, parser=lambda t: _parse_positive(t, most), metavar="N")
+def number_option(
+    help: str,
+    most: float = 1e9,
+) -> object:
+    """Return an option that takes a positive number."""
+    return typer.Option(help=help, parser=lambda t: _parse_positive(t, most), metavar="N")
 
 
 Sources = Annotated[
@@ -64,14 +67,16 @@ LayoutName = Annotated[
     str | None,
     typer.Option("--layout", metavar="NAME|FILE", help="A layout file, or a preset: plate-96."),
 ]
-Fps = Annotated[float | None, _number("Frames a second, in place of the timestamps.", MAX_FPS)]
+Fps = Annotated[
+    float | None, number_option("Frames a second, in place of the timestamps.", MAX_FPS)
+]
 Duration = Annotated[
     float | None,
     typer.Option(parser=_parse_duration, metavar="TIME", help="Stop after this long: 90s, 5m, 2h."),
 ]
-Threshold = Annotated[float | None, _number("Override: grey levels that mark a fish.", 254)]
-MinArea = Annotated[float | None, _number("Override: smallest blob, in pixels.")]
-MaxArea = Annotated[float | None, _number("Override: largest blob, in pixels.")]
+Threshold = Annotated[float | None, number_option("Override: grey levels that mark a fish.", 254)]
+MinArea = Annotated[float | None, number_option("Override: smallest blob, in pixels.")]
+MaxArea = Annotated[float | None, number_option("Override: largest blob, in pixels.")]
 Polarity = Annotated[
     Literal["dark", "light"] | None, typer.Option(help="Override: how fish look on their ground.")
 ]
@@ -81,7 +86,8 @@ Force = Annotated[bool, typer.Option("--force", help="Replace the output file if
 @contextmanager
 def output_file(path: Path, force: bool) -> Iterator[Path]:
     """Give a name to write to, which takes the place of `path` only on success."""
-    from zfd.store.header import HEADER_FILE, OWN_FILES, whole_file
+    from zfd.core.files import whole_file
+    from zfd.store.header import HEADER_FILE, OWN_FILES
 
     if path.is_dir():
         raise ZfdError(f"{path} is a folder; --out takes a file's name")
@@ -96,3 +102,24 @@ def output_file(path: Path, force: bool) -> Iterator[Path]:
             yield partial
     except OSError as error:
         raise ZfdError(f"cannot write {path}: {error.strerror or error}") from None
+
+
+@contextmanager
+def output_folder(path: Path) -> Iterator[Path]:
+    """Claim a new or empty folder before any long work, and remove it if nothing came of that."""
+    made = not path.exists()
+    if not made and (not path.is_dir() or any(path.iterdir())):
+        raise ZfdError(f"{path} is not empty; give a new folder with --out")
+    path.mkdir(parents=True, exist_ok=True)
+    try:
+        yield path
+    finally:
+        if made and not any(path.iterdir()):
+            path.rmdir()
+
+
+def parse_size(text: str) -> tuple[int, int]:
+    """Read a size such as 320x180."""
+    if match := re.fullmatch(r"\s*([0-9]{1,6})\s*[xX×]\s*([0-9]{1,6})\s*", text):
+        return int(match[1]), int(match[2])
+    raise ZfdError(f"{text!r} is no size; write it as 320x180")

@@ -33,6 +33,14 @@ def record(
         str | None,
         typer.Option(metavar="ENDPOINT", help="Send live messages: tcp://127.0.0.1:5556."),
     ] = None,
+    identify: Annotated[
+        bool,
+        typer.Option("--identify", help="Learn the individuals from the footage, and name them."),
+    ] = False,
+    model: Annotated[
+        Path | None,
+        typer.Option(help="Name fish with this model; with --identify, go on learning."),
+    ] = None,
     save_video: Annotated[bool, typer.Option("--save-video", help="Keep the footage.")] = False,
     threshold: options.Threshold = None,
     min_area: options.MinArea = None,
@@ -63,9 +71,16 @@ def record(
         overrides = Overrides(
             threshold=threshold, min_area_px=min_area, max_area_px=max_area, polarity=polarity
         )
-        settings = {"fish": fish, "layout": layout, "duration_s": duration, "fps": fps}
-        settings |= {"realtime": realtime, "save_video": save_video}
-        job = RecordJob(LayoutChoice(layout, fish, overrides), out, publish, save_video, settings)
+        settings: dict[str, object] = {
+            "fish": fish,
+            "layout": layout,
+            "duration_s": duration,
+            "fps": fps,
+        }
+        settings |= {"realtime": realtime, "save_video": save_video, "identify": identify}
+        settings |= {"model": model and str(model.absolute())}
+        choice = LayoutChoice(layout, fish, overrides)
+        job = RecordJob(choice, out, publish, save_video, settings, model, identify)
         with showing.patience():
             recorder = Recorder(feed, job, stack)
         showing.show_start(recorder, out)

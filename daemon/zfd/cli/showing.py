@@ -77,6 +77,8 @@ def progress_bar(
             text += f"  {now.fish_seen}/{now.fish} fish"
             text += f"  {now.dropped} dropped" * (now.dropped > 0)
             text += f"  {now.state}" * (now.state != "tracking")
+            if now.state == "learning":
+                text = "  learning and naming the fish, for about half a minute"
             done = now.time_s if duration_s else now.frames + now.dropped
             bar.update(task, completed=done, description=text, refresh=True)
 
@@ -94,6 +96,9 @@ def show_summary(summary: "Summary", folder: Path) -> None:
     rows = [_arena_row(arena) for arena in summary.arenas]
     _table(["arena", "fish", "found", "merged", "disturbed"], rows, folder)
     _totals([track for track in summary.tracks if track.zones or track.sensors], folder)
+    if summary.named_shares:
+        shares = (f"{name} {share:.1%}" for name, share in summary.named_shares.items())
+        say(f"Named, as a share of frames: {', '.join(shares)}")
     problems: dict[str, list[str]] = {}
     for arena in summary.arenas:
         for problem in arena.problems:

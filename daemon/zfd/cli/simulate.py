@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from zfd.cli import options
-from zfd.core.errors import ZfdError
 from zfd.sim.spec import TROUBLES, make_spec
 
 
@@ -16,7 +15,11 @@ def simulate(
     duration: options.Duration = None,
     fps: options.Fps = None,
     size: Annotated[str, typer.Option(help="Width and height in pixels.")] = "800x600",
-    seed: Annotated[int, typer.Option(help="Picks the tank, the fish and their swimming.")] = 0,
+    seed: Annotated[int, typer.Option(help="Picks the tank and the fish.")] = 0,
+    take: Annotated[int, typer.Option(help="Another swim by the same fish.")] = 0,
+    day: Annotated[
+        int, typer.Option(help="Days of growth, and of change in stripes and light.")
+    ] = 0,
     plate: Annotated[str | None, typer.Option(help="Larvae in a plate: plate-96.")] = None,
     trouble: Annotated[
         list[str] | None, typer.Option(help=f"Any of {', '.join(TROUBLES)}; may be repeated.")
@@ -28,11 +31,16 @@ def simulate(
     """
     from zfd.sim.camera import write_clip
 
-    width, _, height = size.lower().replace("×", "x").partition("x")
-    fields = {"fish": fish, "duration_s": duration, "fps": fps, "seed": seed, "plate": plate}
-    fields |= {"width": width, "height": height, "troubles": trouble}  # type: ignore[dict-item]
+    width, height = options.parse_size(size)
+    fields: dict[str, object] = {
+        "fish": fish,
+        "duration_s": duration,
+        "fps": fps,
+        "seed": seed,
+        "plate": plate,
+    }
+    fields |= {"width": width, "height": height, "troubles": trouble, "day": day, "take": take}
     spec = make_spec({key: value for key, value in fields.items() if value is not None})
-    if out.exists() and (out.is_file() or any(out.iterdir())):
-        raise ZfdError(f"{out} is not empty; give a new folder with --out")
-    write_clip(spec, out)
+    with options.output_folder(out):
+        write_clip(spec, out)
     typer.echo(f"Wrote {spec.frames()} simulated frames and their truth to {out}")

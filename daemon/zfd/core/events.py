@@ -5,8 +5,9 @@ from typing import Literal
 import msgspec
 
 EventKind = Literal[
-    "enter", "exit", "cross", "gap", "light", "nudge", "blind", "sighted", "disturbed", "calm"
-]
+    "enter", "exit", "cross", "gap", "light", "nudge", "blind", "sighted", "disturbed", "calm",
+    "correction", "rename", "model", "training", "degraded", "recovered",
+]  # fmt: skip
 
 
 class Event(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -25,3 +26,7 @@ class Event(msgspec.Struct, frozen=True, omit_defaults=True):
     ratio: float | None = None
     dx_px: int | None = None
     dy_px: int | None = None
+    fish: str | None = None
+    was: str | None = None
+    tracklet: int | None = None
+    first_frame: int | None = None

@@ -10,9 +10,11 @@ import pyarrow.parquet
 
 def write_csv(pieces: Iterator[pa.Table], path: Path) -> None:
     """Write UTF-8 with an empty cell for an unknown value. The first piece gives the columns."""
-    # Names hold no commas, quotes or line ends, so nothing needs quoting.
-    options = pyarrow.csv.WriteOptions(quoting_style="none", quoting_header="none")
-    with pyarrow.csv.CSVWriter(str(path), next(pieces).schema, write_options=options) as writer:
+    schema = next(pieces).schema
+    # Names hold no commas, quotes or line ends, so only a table with sentences needs quoting.
+    quoting = "needed" if "cause" in schema.names else "none"
+    options = pyarrow.csv.WriteOptions(quoting_style=quoting, quoting_header="none")
+    with pyarrow.csv.CSVWriter(str(path), schema, write_options=options) as writer:
         for piece in pieces:
             writer.write_table(piece)
 

@@ -2,7 +2,6 @@
 
 import gc
 import itertools
-import os
 import sys
 import threading
 import time
@@ -17,10 +16,11 @@ import zmq
 from zfd.capture.opening import open_source
 from zfd.capture.saving import FootageSaver
 from zfd.capture.source import Picture, Source, spread
-from zfd.core.arrays import Grey
+from zfd.core.arrays import Array, Grey
 from zfd.core.errors import ZfdError
 from zfd.core.timing import SAMPLES
 from zfd.service import wire
+from zfd.service.children import take_job
 
 ORPHAN_S = 8.0
 """How long capture may take to finish its video once it is told to stop, or its parent is gone."""
@@ -75,7 +75,7 @@ class _Capture:
             for picture in _from_zero(pictures) if source.info.live else pictures:
                 if job.duration_s and (picture.time_s or 0) >= job.duration_s - 1e-6:
                     break
-                self._send_frame(picture, paced, live)
+                self._send_frame(picture, paced, live, go.colour)
                 if go.video_file:
                     saver.put(picture)
             else:
@@ -84,20 +84,20 @@ class _Capture:
                         f"{source.info.addresses[0]} stopped before {job.duration_s:g} s"
                     )
 
-    def send(self, head: wire.Head, pixels: Grey | None = None, drop: bool = False) -> None:
+    def send(self, head: wire.Head, *planes: Array, drop: bool = False) -> None:
         """Send a message, waiting for room unless it may be dropped."""
         while True:
             if self._stop.is_set() and not isinstance(head, wire.Ended):
                 raise _Stopped
             try:
-                flags = zmq.SNDMORE * (pixels is not None) | zmq.DONTWAIT * drop
+                flags = zmq.SNDMORE * bool(planes) | zmq.DONTWAIT * drop
                 self._socket.send(self._encoder.encode(head), flags)
                 break
             except zmq.Again:
                 if drop:
                     return
-        if pixels is not None:
-            self._socket.send(pixels.data, copy=False)
+        if planes:
+            self._socket.send_multipart([plane.data for plane in planes], copy=False)
 
     def _grey(self, picture: Picture) -> Grey:
         pixels = picture.grey()
@@ -126,15 +126,16 @@ class _Capture:
                 raise _Stopped
         return msgspec.msgpack.decode(self._socket.recv(), type=wire.Go)
 
-    def _send_frame(self, picture: Picture, paced: bool, live: bool) -> None:
-        pixels = self._grey(picture)
+    def _send_frame(self, picture: Picture, paced: bool, live: bool, colour: bool) -> None:
+        pixels, chroma = self._grey(picture), picture.chroma() if colour else None
         if paced:
             self._start_s = self._start_s if self.frames else time.monotonic()
             self._stop.wait(self._start_s + (picture.time_s or 0) - time.monotonic())
-        head = wire.Frame(
-            len(pixels), picture.frame, picture.time_s, time.time_ns(), time.monotonic()
-        )
-        self.send(head, pixels, drop=live)
+        head = len(pixels), picture.frame, picture.time_s, time.time_ns(), time.monotonic()
+        if chroma is None:
+            self.send(wire.Frame(*head), pixels, drop=live)
+        else:
+            self.send(wire.Frame(*head, chroma.shape[1]), pixels, chroma, drop=live)
         self.frames = picture.frame + 1
         if paced and time.monotonic() - self._start_s - (picture.time_s or 0) < HEAD_START_S:
             time.sleep(HEAD_START_S)
@@ -157,18 +158,9 @@ def _from_zero(pictures: Iterator[Picture]) -> Iterator[Picture]:
             yield picture._replace(frame=picture.frame - first.frame, time_s=time_s)
 
 
-def _await_stop(stop: threading.Event) -> None:
-    os.read(sys.stdin.fileno(), 1)
-    stop.set()
-    time.sleep(ORPHAN_S)
-    os._exit(1)
-
-
 def main() -> None:
     """Serve the endpoint given as the argument."""
-    job = msgspec.json.decode(sys.stdin.buffer.readline(), type=wire.CaptureJob)
-    stop = threading.Event()
-    threading.Thread(target=_await_stop, args=(stop,), daemon=True).start()
+    job, stop = take_job(wire.CaptureJob, ORPHAN_S)
     with zmq.Context() as context, context.socket(zmq.PAIR) as socket:
         socket.sndhwm, socket.sndbuf = wire.QUEUED_FRAMES, wire.SOCKET_BYTES
         socket.sndtimeo, socket.linger = POLL_MS, 0

@@ -1,10 +1,5 @@
 """The tracker's end of a capture process."""
 
-import os
-import shutil
-import subprocess
-import sys
-import tempfile
 from contextlib import suppress
 from typing import NamedTuple, Self
 
@@ -12,18 +7,13 @@ import msgspec
 import numpy as np
 import zmq
 
-from zfd.core.arrays import Grey
+from zfd.core.arrays import Array, Grey
 from zfd.core.errors import ZfdError
 from zfd.service import wire
+from zfd.service.children import SocketFolder, start_child, stop_child
 
 POLL_MS = 100
 STOP_S = 9.0
-SOCKET_PATH_BYTES = 100
-KEEP_FREED_FRAMES = {
-    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
-    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
-}
-"""glibc otherwise hands each frame's memory back to the kernel, and faults it in again."""
 
 
 class Survey(NamedTuple):
@@ -37,9 +27,9 @@ class Feed:
     """Starts capture, receives from it, and makes sure that it ends."""
 
     def __init__(self, job: wire.CaptureJob) -> None:
-        short = len(os.fsencode(tempfile.gettempdir())) + 20 < SOCKET_PATH_BYTES
-        self._folder = tempfile.mkdtemp(prefix="zfd-", dir=None if short else "/tmp")
-        endpoint = f"ipc://{self._folder}/f"
+        self.chroma: Array | None = None
+        self._folder = SocketFolder()
+        endpoint = self._folder.endpoint("frames")
         self._context = zmq.Context()
         self._socket = self._context.socket(zmq.PAIR)
         self._socket.rcvhwm, self._socket.rcvbuf = wire.QUEUED_FRAMES, wire.SOCKET_BYTES
@@ -47,19 +37,10 @@ class Feed:
         self._socket.bind(endpoint)
         self._decoder: msgspec.msgpack.Decoder[wire.Head] = msgspec.msgpack.Decoder(wire.Head)
         self._saving = False
-        # In its own session it does not get the terminal's Ctrl-C, and is stopped in order.
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "zfd.service.capture_process", endpoint],
-            stdin=subprocess.PIPE,
-            bufsize=0,
-            env=KEEP_FREED_FRAMES | os.environ,
-            start_new_session=True,
-        )
-        assert self.process.stdin
-        self.process.stdin.write(msgspec.json.encode(job) + b"\n")
+        self.process = start_child("zfd.service.capture_process", job, endpoint)
 
     def receive(self) -> tuple[wire.Head | None, Grey | None]:
-        """Return the next message and its pixels, or None after a short wait."""
+        """Return the next message and its pixels, or None after a short wait. Set `chroma`."""
         try:
             head = self._decoder.decode(self._socket.recv())
         except zmq.Again:
@@ -69,6 +50,10 @@ class Feed:
         if not isinstance(head, wire.Frame | wire.Sample):
             return head, None
         pixels = self._socket.recv(copy=False)
+        self.chroma = None
+        if isinstance(head, wire.Frame) and head.chroma_height:
+            planes = np.frombuffer(self._socket.recv(copy=False).buffer, np.uint8)
+            self.chroma = planes.reshape(2, head.chroma_height, -1)
         return head, np.frombuffer(pixels.buffer, np.uint8).reshape(head.height, -1)
 
     def survey(self) -> Survey:
@@ -80,28 +65,23 @@ class Feed:
                 raise ZfdError(head.error)
             if isinstance(head, wire.Opened):
                 opened = head
-                shutil.rmtree(self._folder)  # connected, so a kill now leaves nothing behind
+                self._folder.close()  # connected, so a kill now leaves nothing behind
             if pixels is not None:
                 samples.append(pixels)
             if isinstance(head, wire.Surveyed) and opened:
                 return Survey(opened, samples)
 
-    def go(self, video_file: str | None) -> None:
+    def go(self, video_file: str | None, colour: bool = False) -> None:
         """Ask for the frames."""
         self._saving = video_file is not None
         with suppress(zmq.Again):  # capture has died, which `receive` will report
-            self._socket.send(msgspec.msgpack.encode(wire.Go(video_file)))
+            self._socket.send(msgspec.msgpack.encode(wire.Go(video_file, colour)))
 
     def close(self) -> None:
         """Stop capture, giving it time only if it has a video to finish."""
-        assert self.process.stdin
-        self.process.stdin.close()
-        with suppress(subprocess.TimeoutExpired):
-            self.process.wait(STOP_S if self._saving else 0)
-        self.process.kill()
-        self.process.wait()
+        stop_child(self.process, STOP_S if self._saving else 0)
         self._context.destroy(linger=0)
-        shutil.rmtree(self._folder, ignore_errors=True)
+        self._folder.close()
 
     def __enter__(self) -> Self:
         return self

@@ -1,6 +1,7 @@
 """A frame's way from capture to subscribers and the disk."""
 
 import time
+from typing import TYPE_CHECKING
 
 import numpy as np
 from msgspec import structs
@@ -8,14 +9,18 @@ from msgspec import structs
 from zfd.analysis.quality import QualityTally
 from zfd.bus.messages import Position
 from zfd.bus.publisher import Publisher
-from zfd.core.arrays import Grey, Records
+from zfd.core.arrays import Array, Grey, Records
 from zfd.core.events import Event
 from zfd.core.rows import ARENA_ROW, FRAME_ROW, GROUP_ROWS, MERGED, TRACK_ROW, Block
 from zfd.core.timing import clock_s
 from zfd.layouts.accounting import Accountant
 from zfd.service import wire
 from zfd.store.queueing import Batch, QueuedWriter
+from zfd.store.writer import Naming
 from zfd.tracking.tracker import Tracker
+
+if TYPE_CHECKING:
+    from zfd.service.identity_link import IdentityLink
 
 COMMIT_S = 0.5
 """The most that a killed process loses."""
@@ -32,12 +37,13 @@ class Pipeline:
         writer: QueuedWriter,
         publisher: Publisher | None,
         gap_cause: str,
+        identity: "IdentityLink | None" = None,
     ) -> None:
         self.frames = self.dropped = self.fish_seen = 0
         self.quality = QualityTally(tracker.layout)
         self._name, self._tracker, self._accountant = name, tracker, accountant
         self._writer, self._publisher, self._gap_cause = writer, publisher, gap_cause
-        layout = tracker.layout
+        self._identity, layout = identity, tracker.layout
         self._arenas = [layout.arenas[index].name for index in layout.track_arenas()]
         self._batch_frames = GROUP_ROWS // (len(self._arenas) + len(layout.arenas))
         self.last: wire.Frame | None = None
@@ -47,7 +53,7 @@ class Pipeline:
         self._events: list[Event] = []
         self._commit_s = time.monotonic() + COMMIT_S
 
-    def handle(self, head: wire.Frame, pixels: Grey) -> None:
+    def handle(self, head: wire.Frame, pixels: Grey, chroma: Array | None = None) -> None:
         """Take one frame all the way."""
         self.note_gap(head.frame, head.time_s)
         tracks, arenas, events = self._tracker.step(pixels, head.frame, head.time_s)
@@ -56,6 +62,8 @@ class Pipeline:
             self._publish_tracks(self._publisher, head, tracks)
         for event in events:
             self._report(event)
+        if self._identity:
+            self._identity.follow(head, pixels, chroma, tracks)
         time_s = np.nan if head.time_s is None else head.time_s
         self._heads.append((head.frame, time_s, head.captured_ns))
         self._tracks.append(tracks.tobytes())
@@ -76,7 +84,11 @@ class Pipeline:
 
     def commit(self, now: bool = False) -> None:
         """Hand what has gathered to the writer, when it is time."""
-        count = len(self._heads)
+        count, identity = len(self._heads), self._identity
+        if identity:
+            identity.receive()
+            while identity.events:
+                self._report(identity.events.pop(0))
         if not (now or count >= self._batch_frames or time.monotonic() >= self._commit_s):
             return
         block = None
@@ -91,8 +103,11 @@ class Pipeline:
         events, self._events = self._events, []
         self._heads, self._tracks, self._arena_rows = [], [], []
         self._commit_s = time.monotonic() + COMMIT_S
-        if block or events:
-            self._writer.put(Batch(block, events, []))
+        names: list[Naming] = []
+        if identity:
+            names, identity.namings = identity.namings, []
+        if block or events or names:
+            self._writer.put(Batch(block, events, names))
 
     def _report(self, event: Event) -> None:
         self._events.append(event)
@@ -101,12 +116,13 @@ class Pipeline:
 
     def _publish_tracks(self, publisher: Publisher, head: wire.Frame, tracks: Records) -> None:
         first, zones = self._accountant.first_track, self._accountant.zones_now()
+        name_of = self._identity.name_of if self._identity else lambda *_: None
         positions = [
             Position(
-                self._arenas[index], first + index, None, round(x, 2), round(y, 2), zones[index],
-                round(heading, 1), state == MERGED,
+                self._arenas[index], first + index, name_of(index, tracklet), round(x, 2),
+                round(y, 2), zones[index], round(heading, 1), state == MERGED, tracklet,
             )
-            for index, (_, x, y, _, heading, state) in enumerate(tracks.tolist())
+            for index, (tracklet, x, y, _, heading, state) in enumerate(tracks.tolist())
             if state
         ]  # fmt: skip
         publisher.send(

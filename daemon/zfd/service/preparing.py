@@ -7,6 +7,9 @@ from msgspec import structs
 
 from zfd.core.arrays import Grey
 from zfd.core.errors import ZfdError
+from zfd.identity.assignment import assign_fish
+from zfd.identity.crops import NO_CHROMA, Scenery
+from zfd.identity.sampling import Sampler
 from zfd.layouts.accounting import Accountant
 from zfd.layouts.checks import check_shapes
 from zfd.layouts.fitting import LayoutChoice
@@ -62,7 +65,7 @@ def measured(calibration: Calibration) -> Measured:
     )
 
 
-def warm_up() -> None:
+def warm_up(identity: bool = True) -> None:
     """Track a tiny scene through a nudge and a change of light, so that no kernel loads later."""
     texture = np.random.default_rng(0).integers(170, 220, (12, 16), np.uint8)
     frames = [np.kron(texture, np.ones((8, 8), np.uint8)) for _ in range(8)]
@@ -73,3 +76,10 @@ def warm_up() -> None:
     for step, frame in enumerate([frames[0], np.roll(frames[1], 3, 1) // 2]):
         rows = tracker.step(frame, step, float(step)).tracks
     Accountant(layout).add_frame(0, 0.0, rows)
+    if identity and tracker.scene:
+        sampler, ground = Sampler([0]), tracker.scene.background.ground
+        sampler.follow(rows, 0, 0.0, 16.0, True)
+        sampler.cut(
+            Scenery(frames[0], NO_CHROMA, ground, 0, 0, 1.0, 0.5, 50.0, 1.0), rows, 16.0, "crop"
+        )
+        assign_fish(sampler.take().tracklets, np.zeros((1, 2)), 1)

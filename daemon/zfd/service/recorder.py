@@ -10,22 +10,26 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from zfd.analysis.summary import Summary, summarise
+from zfd.analysis.summary import Summary, summarise, with_identity
 from zfd.bus.messages import State
 from zfd.bus.publisher import Publisher
 from zfd.capture.source import SourceInfo
 from zfd.core.errors import ZfdError
+from zfd.core.files import write_json
 from zfd.core.timing import STALL_S, clock_s
+from zfd.identity.model import MODEL_FOLDER, copy_model, model_folder, require_training
 from zfd.layouts.accounting import Accountant
 from zfd.layouts.fitting import LayoutChoice
 from zfd.service import wire
 from zfd.service.feed import Feed
+from zfd.service.identity_link import IdentityLink, OwnIdentifier
+from zfd.service.identity_wire import IdentityJob
 from zfd.service.pipeline import Pipeline
 from zfd.service.preparing import measured, prepare, warm_up
 from zfd.service.reporting import Progress, Reporter
-from zfd.store.header import SUMMARY_FILE, VIDEO_FILE, Header, write_json
+from zfd.store.header import SUMMARY_FILE, VIDEO_FILE, Header
 from zfd.store.queueing import QueuedWriter
 from zfd.store.writer import RecordingWriter
 from zfd.tracking.background import to_grey
@@ -45,6 +49,8 @@ class RecordJob:
     publish: str | None = None
     save_video: bool = False
     settings: dict[str, Any] = field(default_factory=dict)
+    model: Path | None = None
+    learn: bool = False
 
 
 class Recorder:
@@ -53,12 +59,19 @@ class Recorder:
     def __init__(self, feed: Feed, job: RecordJob, stack: ExitStack) -> None:
         """What is opened here is closed by `stack`."""
         job.layout.load()
+        if job.learn:
+            require_training()
+        self._kind = _crop_kind(job.model)
+        self._stack, self._identity = stack, cast(IdentityLink | None, None)
+        self._identifier = (
+            stack.enter_context(closing(OwnIdentifier())) if job.model or job.learn else None
+        )
         self._feed, self._job = feed, job
         self._publisher = (
             stack.enter_context(closing(Publisher(job.publish))) if job.publish else None
         )
         self._store = stack.enter_context(RecordingWriter(job.out))
-        warm_up()
+        warm_up(bool(self._identifier))
         opened, samples = feed.survey()
         self.info: SourceInfo = opened.info
         self._live = opened.info.live or opened.paced
@@ -82,26 +95,43 @@ class Recorder:
             self._note_calibration()
             with closing(QueuedWriter(store, self._live)) as writer:
                 cause = "overload" if self._live else "unreadable"
-                pipeline = Pipeline(
-                    info.name, self._tracker, self._accountant, writer, self._publisher, cause
-                )
+                self._identity = self._link_identifier()
+                parts = self._tracker, self._accountant, writer, self._publisher
+                pipeline = Pipeline(info.name, *parts, cause, self._identity)
                 ended = self._pump(pipeline, stop, Reporter(info.name, self._publisher, show))
             self._note_calibration()
             assert store.header
+            error = ended.error or writer.failure or (self._identity and self._identity.failure)
             summary = summarise(
                 store.header.setups[-1], self._accountant, pipeline.quality,
-                pipeline.dropped + writer.lost_frames, ended.notes, ended.error or writer.failure,
+                pipeline.dropped + writer.lost_frames, ended.notes, error or None,
             )  # fmt: skip
             store.seal()
+            if self._identity:
+                summary = with_identity(summary, store.folder)
             write_json(store.folder / SUMMARY_FILE, summary)
-        except (OSError, sqlite3.Error) as error:
-            raise ZfdError(f"cannot write to {store.folder}: {error}") from None
+        except (OSError, sqlite3.Error) as failure:
+            raise ZfdError(f"cannot write to {store.folder}: {failure}") from None
         return summary
+
+    def _link_identifier(self) -> IdentityLink | None:
+        if self._identifier is None:
+            return None
+        model, own = self._job.model and model_folder(self._job.model), self._job.out / MODEL_FOLDER
+        if model and self._job.learn:
+            copy_model(model, own)
+        folder = str((own if self._job.learn else model or own).absolute())
+        training = ("retrain", "--model", folder) if self._job.learn else ()
+        job = IdentityJob(folder, len(self._tracker.tracks), self._live, training)
+        link = IdentityLink(
+            job, self._kind, self._identifier.endpoint, self._tracker, 1, self._identifier.is_alive
+        )
+        return self._stack.enter_context(closing(link))
 
     def _pump(self, pipeline: Pipeline, stop: threading.Event, reporter: Reporter) -> wire.Ended:
         video_file = str(self._store.folder / VIDEO_FILE) if self._job.save_video else None
         gc.freeze()  # a full collection of Numba's objects would hold a frame up for 40 ms
-        self._feed.go(video_file)
+        self._feed.go(video_file, colour=bool(self._identity))
         ended, heard_s = wire.Ended(0, []), time.monotonic()
         while not stop.is_set():
             head, pixels = self._feed.receive()
@@ -112,13 +142,23 @@ class Recorder:
             if isinstance(head, wire.Frame) and pixels is not None:
                 heard_s = time.monotonic()
                 if not self._live or heard_s - head.monotonic_s < STALE_S:
-                    pipeline.handle(head, pixels)
+                    pipeline.handle(head, pixels, self._feed.chroma)
                     if self._recalibrator:
                         self._recalibrator.offer(pixels, clock_s(head.frame, head.time_s))
             pipeline.commit()
             if reporter.is_due():
                 reporter.report(self._progress(pipeline, self._state(heard_s)))
         pipeline.commit(now=True)
+        if self._identity:
+
+            def waiting() -> None:
+                pipeline.commit()
+                if reporter.is_due():
+                    reporter.report(self._progress(pipeline, "learning"))
+
+            stop.clear()  # a second Ctrl-C gives the names up
+            self._identity.finish(stop, waiting)
+            pipeline.commit(now=True)
         reporter.report(self._progress(pipeline, "ended"))
         return ended
 
@@ -139,3 +179,12 @@ class Recorder:
     def _note_calibration(self) -> None:
         if self._tracker.calibration:
             self._store.note_measured(measured(self._tracker.calibration))
+
+
+def _crop_kind(model: Path | None) -> str:
+    """Say how a model wants its fish cut out, and refuse one that does not load."""
+    if model is None:
+        return "crop"
+    from zfd.identity.running import Model
+
+    return Model(model_folder(model), threads=1).card.preparation.kind

@@ -46,13 +46,17 @@ class Surveyed(msgspec.Struct, frozen=True, tag=True):
 
 
 class Frame(msgspec.Struct, frozen=True, tag=True):
-    """A picture to track. `captured_ns` is Unix time; `monotonic_s` tells its age."""
+    """A picture to track. `captured_ns` is Unix time; `monotonic_s` tells its age.
+
+    With a `chroma_height`, the planes U and V follow its brightness.
+    """
 
     height: int
     frame: int
     time_s: float | None
     captured_ns: int
     monotonic_s: float
+    chroma_height: int = 0
 
 
 class Ended(msgspec.Struct, frozen=True, tag=True):
@@ -67,6 +71,7 @@ class Go(msgspec.Struct, frozen=True):
     """The tracker is ready. Capture keeps the footage if it is given a file."""
 
     video_file: str | None
+    colour: bool = False
 
 
 Head = Opened | Sample | Surveyed | Frame | Ended

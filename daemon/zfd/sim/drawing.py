@@ -16,6 +16,16 @@ LOOK = np.dtype(
 )
 """One individual. `width` is in body lengths; its pattern is a sum of slanted waves."""
 
+DAILY_CHANGE = {
+    "length_px": (0.01, 0.025),
+    "width": (-0.004, 0.008),
+    "opacity": (-0.005, 0.01),
+    "waves": (-0.01, 0.02),
+    "phases": (-0.15, 0.15),
+    "slants": (-0.05, 0.05),
+}
+"""Fish grow by about a third in 19 days, and by then their stripes are no longer those they had."""
+
 HEAD = 3 / 7
 """From the outline's centroid to the nose, in body lengths, for the profile drawn below."""
 
@@ -30,6 +40,15 @@ def make_looks(count: int, length_px: float, rng: np.random.Generator) -> Record
     looks["phases"] = rng.uniform(0, 2 * np.pi, (count, STRIPES))
     looks["slants"] = rng.uniform(-1.5, 1.5, (count, STRIPES))
     return looks
+
+
+def grown(looks: Records, day: int, rng: np.random.Generator) -> Records:
+    """Return the same individuals some days later, each changing steadily in its own way."""
+    later = looks.copy()
+    for name, (low, high) in DAILY_CHANGE.items():
+        change = day * rng.uniform(low, high, looks[name].shape)
+        later[name] += change if name in ("phases", "slants") else change * looks[name]
+    return later
 
 
 @kernel

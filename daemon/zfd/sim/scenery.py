@@ -40,7 +40,7 @@ def tank_scenery(spec: TankSpec, rng: np.random.Generator) -> Scenery:
     reach = np.array([right - left, bottom - top]) / 2 - 0.6 * length_px
     if reach.min() <= 0:
         raise ZfdError(f"fish of {length_px:g} px do not fit a {spec.width}×{spec.height} picture")
-    return Scenery(_unevenly_lit(light, rng), homes, reach, False, length_px)
+    return Scenery(unevenly_lit(light, rng), homes, reach, False, length_px)
 
 
 def plate_scenery(spec: TankSpec, rng: np.random.Generator) -> Scenery:
@@ -77,7 +77,7 @@ def plate_scenery(spec: TankSpec, rng: np.random.Generator) -> Scenery:
     homes = (centres @ turn[:, :2].T + turn[:, 2])[: max(len(centres) - spec.empty_wells, 0)]
     length_px = spec.length_px or min(0.3 * pitch, 45)
     reach = np.full(2, max(radius - 0.55 * length_px, 1))
-    return Scenery(_unevenly_lit(light, rng), homes, reach, not spec.square_wells, length_px)
+    return Scenery(unevenly_lit(light, rng), homes, reach, not spec.square_wells, length_px)
 
 
 def water_rect(spec: TankSpec) -> tuple[int, int, int, int]:
@@ -103,7 +103,8 @@ def tank_layout(spec: TankSpec) -> Layout:
     return Layout(name="simulated tank", arenas=(arena,))
 
 
-def _unevenly_lit(light: Array, rng: np.random.Generator) -> Array:
+def unevenly_lit(light: Array, rng: np.random.Generator) -> Array:
+    """Return a ground under a lamp that is dimmer in some parts."""
     lamp: Array = rng.uniform(0.75, 1, (3, 4)).astype(np.float32)
     lamp = cv2.resize(lamp, light.shape[::-1], interpolation=cv2.INTER_CUBIC)
     return cv2.GaussianBlur(light, (0, 0), 0.8) * lamp

@@ -32,6 +32,7 @@ class TankSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     seed: Annotated[int, Meta(ge=0)] = 0
     take: Annotated[int, Meta(ge=0)] = 0
+    day: Annotated[int, Meta(ge=0, le=100)] = 0
     fish: Annotated[int, Meta(ge=0, le=300)] = 6
     width: Annotated[int, Meta(ge=64, le=8192, multiple_of=2)] = 800
     height: Annotated[int, Meta(ge=64, le=8192, multiple_of=2)] = 600

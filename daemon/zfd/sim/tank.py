@@ -7,8 +7,8 @@ import numpy as np
 
 from zfd.core.arrays import Array, Grey
 from zfd.sim import troubles
-from zfd.sim.drawing import draw_fish, make_looks
-from zfd.sim.scenery import plate_scenery, tank_scenery, water_rect
+from zfd.sim.drawing import draw_fish, grown, make_looks
+from zfd.sim.scenery import plate_scenery, tank_scenery, unevenly_lit, water_rect
 from zfd.sim.spec import TankSpec
 from zfd.sim.swimming import Shoal
 
@@ -27,7 +27,11 @@ class SimTank:
         rng = np.random.default_rng(spec.seed)
         self.scenery = (plate_scenery if spec.plate else tank_scenery)(spec, rng)
         self.looks = make_looks(len(self.scenery.homes), self.scenery.length_px, rng)
+        self.looks = grown(self.looks, spec.day, np.random.default_rng((spec.seed, 0, 1)))
         light = self.scenery.light
+        if spec.day:
+            lamp = np.random.default_rng((spec.seed, spec.day, 2))
+            light = unevenly_lit(light, lamp) * np.float32(lamp.uniform(0.8, 1.2))
         self._day = 255 - 215 * light if spec.light_fish else 215 * light
         patches = rng.uniform(25, 70, (9, 12)).astype(np.float32)
         self._night = cv2.resize(patches, light.shape[::-1]) + 40 * (1 - light)
@@ -36,7 +40,7 @@ class SimTank:
     def frames(self) -> Iterator[tuple[Grey, Array]]:
         """Yield each frame and its fish's (x, y), NaN when hidden, before any nudge."""
         spec, scenery = self.spec, self.scenery
-        rng = np.random.default_rng((spec.seed, spec.take))
+        rng = np.random.default_rng((spec.seed, spec.take + 1000 * spec.day))
         shoal = Shoal(scenery.homes, scenery.reach, scenery.is_round, scenery.length_px, rng)
         first = np.arange(len(self.looks)) == 0
         for frame in range(spec.frames()):

@@ -2,10 +2,12 @@
 
 import sqlite3
 from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
 
+from zfd.core.errors import ZfdError
 from zfd.core.rows import ARENA_ROW, FRAME_ROW, TRACK_ROW, Block
 from zfd.store.header import JOURNAL_FILE
 
@@ -46,6 +48,26 @@ def open_snapshot(folder: Path) -> sqlite3.Connection:
     connection = sqlite3.connect(f"{address}?mode=ro", uri=True, timeout=30)
     connection.execute("BEGIN")
     return connection
+
+
+@contextmanager
+def editing(folder: Path) -> Iterator[sqlite3.Connection]:
+    """Give a transaction on a journal, which a recorder may be writing to as well."""
+    address = (folder / JOURNAL_FILE).resolve().as_uri()
+    try:
+        with (
+            closing(sqlite3.connect(f"{address}?mode=rw", uri=True, timeout=30)) as connection,
+            connection,
+        ):
+            connection.execute("BEGIN IMMEDIATE")
+            yield connection
+    except sqlite3.Error as error:
+        raise ZfdError(f"cannot change {folder}: {error}") from None
+
+
+def rename(connection: sqlite3.Connection, name: str | None, new_name: str | None) -> None:
+    """Give every tracklet of one name another."""
+    connection.execute("UPDATE names SET fish = ? WHERE fish = ?", (new_name, name))
 
 
 def insert_block(connection: sqlite3.Connection, setup: int, block: Block) -> None:

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from zfd.core.arrays import Array, Records
+from zfd.core.files import whole_file
 from zfd.core.rows import ARENA_ROW, FRAME_ROW, TRACK_ROW, Block, regroup
-from zfd.store.header import whole_file
 
 FOLDER = "segments"
 

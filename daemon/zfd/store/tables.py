@@ -41,6 +41,8 @@ EVENTS = pa.schema(
         *[(name, pa.string()) for name in ("zone", "sensor", "direction", "cause")],
         *[(name, pa.int64()) for name in ("frames", "dx_px", "dy_px")],
         ("ratio", pa.float64()),
+        *[(name, pa.string()) for name in ("fish", "was")],
+        *[(name, pa.int64()) for name in ("tracklet", "first_frame")],
     ]
 )
 

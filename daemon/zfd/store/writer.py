@@ -14,6 +14,7 @@ from msgspec import structs
 from zfd.core.arrays import Array
 from zfd.core.errors import ZfdError
 from zfd.core.events import Event
+from zfd.core.files import whole_file, write_json
 from zfd.core.rows import Block
 from zfd.core.timing import clock_s
 from zfd.layouts.file import layout_text, read_layout
@@ -27,8 +28,6 @@ from zfd.store.header import (
     Measured,
     Setup,
     read_header,
-    whole_file,
-    write_json,
 )
 
 SEGMENT_S = 3600.0
@@ -128,6 +127,9 @@ class RecordingWriter:
             self._journal.executemany(
                 "INSERT INTO names (tracklet, fish, confidence, origin) VALUES (?, ?, ?, ?)", names
             )
+            for event in events:
+                if event.kind == "rename":
+                    journal.rename(self._journal, event.was, event.fish)
 
     def close(self) -> None:
         """Let go of the folder, and remove it if it was made for nothing."""

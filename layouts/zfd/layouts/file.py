@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import tomli_w
 
 from zfd.core.errors import ZfdError
 from zfd.layouts.checks import check_shapes
-from zfd.layouts.model import FORMAT_VERSION, Layout
+from zfd.layouts.model import FORMAT_VERSION, NAME_RULE, Layout
 
 MAX_BYTES = 4_000_000
 
@@ -34,7 +35,7 @@ def read_layout(path: Path) -> Layout:
 def parse_layout(text: str) -> Layout:
     """Turn TOML text into a checked layout."""
     try:
-        table = _lower_keys(tomllib.loads(text))
+        table = _lower_keys(tomllib.loads(unicodedata.normalize("NFC", text)))
         if not table:
             raise ZfdError("the layout is empty; it needs an [[arena]] table")
         version = table.get("format_version", FORMAT_VERSION)
@@ -70,10 +71,7 @@ def _lower_keys(value: Any) -> Any:
 def _explain(error: msgspec.ValidationError) -> str:
     reason, _, key = str(error).partition(" - at `$.")
     if "matching regex" in reason:
-        reason = (
-            "a name starts with a letter or digit and has up to 64 letters, digits, spaces"
-            " and _ . ( ) + -"
-        )
+        reason = NAME_RULE
     reason = re.sub(r"^Object (contains )?", "", reason).replace(" field ", " key ")
     reason = reason[0].lower() + reason[1:].replace(" | null", "")
     return f"{key.rstrip('`')}: {reason}" if key else reason

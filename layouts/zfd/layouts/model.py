@@ -1,17 +1,24 @@
 """What a layout says. The field names are the keys of the TOML file."""
 
 import math
+import re
+import unicodedata
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
+
+from zfd.core.errors import ZfdError
 
 FORMAT_VERSION = 1
 MAX_FISH = 300
 MAX_PX = 100_000
 
 # A name starts with a letter or digit, so that no spreadsheet takes it for a formula.
-NAME_PATTERN = r"^[^\W_][\w .()+-]{0,63}\Z"
+NAME_PATTERN = r"^[^\W_](?:[\w .()+-]|[^\x00-\xa0\s]){0,63}\Z"
 Name = Annotated[str, Meta(pattern=NAME_PATTERN)]
+NAME_RULE = (
+    "a name starts with a letter or digit and has up to 64 letters, digits, spaces and _.()+-"
+)
 Px = Annotated[float, Meta(ge=-MAX_PX, le=MAX_PX)]
 Positive = Annotated[float, Meta(gt=0, le=MAX_PX**2)]
 Point = tuple[Px, Px]
@@ -21,6 +28,14 @@ Polarity = Literal["dark", "light"]
 MARGIN_SHARE = 0.015
 """The zone margin as a share of the arena's longer side: above a centroid's wobble at any scale."""
 MIN_MARGIN_PX = 2.0
+
+
+def checked_name(name: str) -> str:
+    """Return a name in its usual Unicode form, or refuse it."""
+    name = unicodedata.normalize("NFC", name)
+    if not re.match(NAME_PATTERN, name):
+        raise ZfdError(f"{name!r} cannot be used: {NAME_RULE}")
+    return name
 
 
 class _Table(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):

@@ -1,0 +1,1 @@
+"""Crops to names: models, evidence and assignment. Nothing here needs TensorFlow."""
