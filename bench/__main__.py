@@ -4,11 +4,24 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import commands, steps
+from bench import commands, identity, steps
 from bench.measuring import ADULTS
 
-ON_REAL_FOOTAGE = [steps.step, commands.record, commands.start]
-SIMULATED = [commands.latency, commands.memory, steps.crowds]
+ON_REAL_FOOTAGE = [
+    steps.step,
+    commands.record,
+    commands.start,
+    identity.enrolment,
+    identity.backbones,
+]
+SIMULATED = [
+    commands.latency,
+    commands.memory,
+    steps.crowds,
+    identity.monte_carlo,
+    identity.live_names,
+]
+SIMULATED += [identity.photo_days, identity.video_days]
 
 for benchmark in ON_REAL_FOOTAGE + SIMULATED:
     if benchmark.__name__ not in (sys.argv[1:] or [benchmark.__name__]):
@@ -19,4 +32,4 @@ for benchmark in ON_REAL_FOOTAGE + SIMULATED:
         continue
     with tempfile.TemporaryDirectory(prefix="zfd-bench-") as folder:
         for name, figure in benchmark(Path(folder)):
-            print(f"  {name:36}{figure}", flush=True)
+            print(f"  {name:44}{figure}", flush=True)

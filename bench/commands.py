@@ -1,8 +1,10 @@
 """Whole commands, as a user runs them."""
 
+import gc
 import subprocess
 import sys
 import time
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,11 +34,25 @@ def record(folder):
         )
 
 
-def _listen(out, *arguments):
-    """Record with a subscriber; return the seconds to the first fish, latencies and drops."""
+class Heard(NamedTuple):
+    first_s: float
+    latencies_ms: list
+    drops: int
+    frames: list
+
+    def describe(self):
+        median, p99, most = np.percentile(self.latencies_ms, [50, 99, 100])
+        return (
+            f"median {median:.2f} ms, p99 {p99:.2f} (target 3), most {most:.1f}; {self.drops} drops"
+        )
+
+
+def listen(out, *arguments):
+    """Record with a subscriber in this process."""
     endpoint, start_s = free_endpoint(), time.perf_counter()
     command = [ZFD, "record", *map(str, arguments), "--out", out, "--publish", endpoint]
-    first_s, latencies_ms = None, []
+    first_s, latencies_ms, frames = None, [], []
+    gc.freeze()
     with (
         Subscriber(endpoint, kinds=["tracks", "status"]) as subscriber,
         subprocess.Popen(command, stdout=subprocess.DEVNULL),
@@ -44,10 +60,11 @@ def _listen(out, *arguments):
         while received := subscriber.receive(timeout_s=30):
             message = received.message
             if getattr(message, "state", None) == "ended":
-                return first_s, latencies_ms, message.dropped + subscriber.missed
+                return Heard(first_s, latencies_ms, message.dropped + subscriber.missed, frames)
             if getattr(message, "tracks", None):
                 latencies_ms.append((time.time_ns() - message.captured_ns) / 1e6)
                 first_s = first_s or time.perf_counter() - start_s
+                frames.append(message)
     raise SystemExit("the recording sent no last message")
 
 
@@ -61,18 +78,13 @@ def latency(folder):
     }
     for index, (name, source) in enumerate(sources.items()):
         layout = "--layout", clip / "layout.toml"
-        _, latencies_ms, drops = _listen(folder / f"latency-{index}", *source, *layout)
-        median, p99, most = np.percentile(latencies_ms, [50, 99, 100])
-        yield (
-            name,
-            f"median {median:.2f} ms, p99 {p99:.2f} (target 3), most {most:.1f}; {drops} drops",
-        )
+        yield name, listen(folder / f"latency-{index}", *source, *layout).describe()
 
 
 def start(folder):
     """from the command to the first fish at a subscriber; the median of five"""
     arguments = ADULTS, "--fish", 8, "--duration", 1
-    times_s = [_listen(folder / f"start-{lap}", *arguments)[0] for lap in range(5)]
+    times_s = [listen(folder / f"start-{lap}", *arguments)[0] for lap in range(5)]
     yield "adults-8-top", f"{np.median(times_s):.2f} s (target 2)"
     yield "zfd --help", sorted(run(ZFD, "--help") for _ in range(5))[2]
 

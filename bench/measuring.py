@@ -1,5 +1,6 @@
 """Inputs for the benchmarks, and timing of whole commands."""
 
+import json
 import os
 import socket
 import subprocess
@@ -40,6 +41,12 @@ def run(*command, memory=False):
         raise SystemExit(f"failed: {command}")
     wall_s, after = time.perf_counter() - start_s, os.times()
     return Cost(wall_s, sum(after[2:4]) - sum(before[2:4]), peak / 1e6)
+
+
+def shared_score(table, clip, label="track"):
+    """Score an exported table with the scorer that comes with the real footage."""
+    scorer = DATA.parent / "tools" / "score.py"
+    return json.loads(subprocess.check_output([sys.executable, scorer, table, clip, label]))
 
 
 def repeat_video(source, times, out):

@@ -1,16 +1,11 @@
 """Running zfd as a user does."""
 
-import json
 import os
 import subprocess
-import sys
 import time
 from contextlib import contextmanager
 
-import pytest
-
 from bench.measuring import ZFD
-from tests.footage import DATA
 
 
 def zfd(*arguments, **options):
@@ -46,14 +41,6 @@ def wait_until(condition, timeout_s=60):
         assert time.monotonic() < end_s, "waited in vain"
         time.sleep(0.05)
     return value
-
-
-def shared_score(table, clip, label="track"):
-    """Score an exported table with the scorer that comes with the real footage."""
-    scorer = DATA.parent / "tools" / "score.py"
-    if not scorer.exists():
-        pytest.skip(f"{scorer} is missing")
-    return json.loads(subprocess.check_output([sys.executable, scorer, table, clip, label]))
 
 
 def _run(arguments, **options):

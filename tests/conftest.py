@@ -9,8 +9,8 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 @pytest.fixture(scope="session")
 def data():
-    if not (DATA / "clips").is_dir():
-        pytest.skip(f"no real footage in {DATA}; set ZFD_TEST_DATA")
+    if not ((DATA / "clips").is_dir() and (DATA.parent / "tools" / "score.py").exists()):
+        pytest.skip(f"no real footage in {DATA}, with ../tools/score.py; set ZFD_TEST_DATA")
     return DATA
 
 

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.commands import shared_score, zfd
+from bench.measuring import shared_score
+from tests.commands import zfd
 from tests.footage import decode, video_of, write_video
 from tests.scenes import agreement, track
 from zfd.layouts.fitting import LayoutChoice

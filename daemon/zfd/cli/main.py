@@ -7,12 +7,14 @@ import typer
 
 from zfd.cli import (
     demo,
+    explain,
     export,
     fish,
     identify,
     inspect,
     layout,
     model,
+    protocol,
     record,
     retrain,
     simulate,
@@ -37,6 +39,8 @@ for command in (
     train.train,
     retrain.retrain,
     identify.identify,
+    protocol.protocol,
+    explain.explain,
     simulate.simulate,
     demo.demo,
 ):

@@ -80,6 +80,7 @@ MaxArea = Annotated[float | None, number_option("Override: largest blob, in pixe
 Polarity = Annotated[
     Literal["dark", "light"] | None, typer.Option(help="Override: how fish look on their ground.")
 ]
+ReportFolder = Annotated[Path, typer.Option("--out", help="A new folder for the results.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace the output file if it exists.")]
 
 

@@ -20,6 +20,10 @@ def simulate(
     day: Annotated[
         int, typer.Option(help="Days of growth, and of change in stripes and light.")
     ] = 0,
+    photos: Annotated[
+        int | None,
+        typer.Option(min=1, max=1000, help="Write this many photos a fish, and no video."),
+    ] = None,
     plate: Annotated[str | None, typer.Option(help="Larvae in a plate: plate-96.")] = None,
     trouble: Annotated[
         list[str] | None, typer.Option(help=f"Any of {', '.join(TROUBLES)}; may be repeated.")
@@ -30,6 +34,7 @@ def simulate(
     Example: zfd simulate --out sim --fish 8 --trouble hand
     """
     from zfd.sim.camera import write_clip
+    from zfd.sim.portraits import write_photos
 
     width, height = options.parse_size(size)
     fields: dict[str, object] = {
@@ -42,5 +47,9 @@ def simulate(
     fields |= {"width": width, "height": height, "troubles": trouble, "day": day, "take": take}
     spec = make_spec({key: value for key, value in fields.items() if value is not None})
     with options.output_folder(out):
-        write_clip(spec, out)
-    typer.echo(f"Wrote {spec.frames()} simulated frames and their truth to {out}")
+        if photos:
+            write_photos(spec, out, photos)
+        else:
+            write_clip(spec, out)
+    made = "photos" if photos else "footage and its truth"
+    typer.echo(f"Wrote simulated {made} to {out}")

@@ -27,6 +27,11 @@ def tracklet_evidence(sums: Array, counts: Array) -> Array:
     return sums * (MOST_CROPS / (counts[:, None] + HALF_CROPS))
 
 
+def staying_evidence(stay: float) -> float:
+    """Return the log odds that a tracklet has the known fish of the one before it on its track."""
+    return float(np.log(RIVALS * stay / (1 - stay)))
+
+
 def assign_fish(tracklets: Records, evidence: Array, tracks: int) -> tuple[Array, Array]:
     """Return each TRACKLET's column or UNNAMED, and the confidence in it.
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from zfd.core.arrays import Array, Record
-from zfd.identity.assignment import UNNAMED, assign_fish, tracklet_evidence
+from zfd.identity.assignment import UNNAMED, assign_fish, staying_evidence, tracklet_evidence
 from zfd.identity.glimpses import TRACKLET, Glimpses
 
-OPEN_TRACKLETS = 12
+OPEN_TRACKLETS = 16
 """A track's latest tracklets, which later evidence may still correct. Older names are final."""
 JUDGED_CROPS = 200
 """For each track: the recent crops from which the accuracy is estimated."""
@@ -31,7 +31,8 @@ class Named(NamedTuple):
 class _Open:
     row: Record
     sums: Array
-    barred: Array
+    prior: Array
+    """What the tracklets that are no longer open say of it."""
     crops: int = 0
     column: int = UNNAMED
 
@@ -50,7 +51,7 @@ class Namer:
         for row in glimpses.tracklets.tolist():
             if row[0] not in self._open:
                 columns = len(self.fish) + 1
-                self._open[row[0]] = _Open(row, np.zeros(columns), np.zeros(columns, bool))
+                self._open[row[0]] = _Open(row, np.zeros(columns), np.zeros(columns))
                 self._tracks[row[1]].append(self._open[row[0]])
             self._open[row[0]].row = row
         for owner, scores in zip(glimpses.owners.tolist(), evidence, strict=True):
@@ -61,7 +62,7 @@ class Namer:
         changes = self._assign() if self._open else []
         for track in self._tracks:
             while len(track) > OPEN_TRACKLETS:
-                self._close(track.popleft())
+                self._close(track.popleft(), track[0])
         return changes
 
     def accuracy(self) -> float | None:
@@ -76,7 +77,7 @@ class Namer:
         old = [self.fish.index(number) if number in self.fish else -1 for number in fish] + [-1]
         for tracklet in self._open.values():
             weight = min(OPEN_TRACKLETS / max(tracklet.crops, 1), 1.0)
-            tracklet.sums, tracklet.barred = tracklet.sums[old] * weight, tracklet.barred[old]
+            tracklet.sums, tracklet.prior = tracklet.sums[old] * weight, tracklet.prior[old]
             tracklet.crops = round(tracklet.crops * weight)
             was = self._number(tracklet.column)
             # A retired fish keeps the tracklets that it had; the rest will get new names.
@@ -90,8 +91,7 @@ class Namer:
     def _assign(self) -> list[Named]:
         tracklets = list(self._open.values())
         sums, counts = np.array([t.sums for t in tracklets]), np.array([t.crops for t in tracklets])
-        evidence = tracklet_evidence(sums, counts)
-        evidence[np.array([t.barred for t in tracklets])] = -np.inf
+        evidence = tracklet_evidence(sums, counts) + [t.prior for t in tracklets]
         rows = np.array([t.row for t in tracklets], TRACKLET)
         columns, confidences = assign_fish(rows, evidence, len(self._tracks))
         changes = []
@@ -104,10 +104,11 @@ class Namer:
                 tracklet.column = column
         return changes
 
-    def _close(self, closed: _Open) -> None:
+    def _close(self, closed: _Open, following: _Open) -> None:
         number, _, first_frame, last_frame, *_ = closed.row
         del self._open[number]
         if closed.column != UNNAMED:
+            following.prior[closed.column] += staying_evidence(following.row[-1])
             for other in self._open.values():
                 if other.row[2] <= last_frame and first_frame <= other.row[3]:
-                    other.barred[closed.column] = True
+                    other.prior[closed.column] = -np.inf

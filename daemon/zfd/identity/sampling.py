@@ -16,14 +16,15 @@ EAGER_S, UNNAMED_S, NAMED_S = 0.03, 0.15, 1.0
 STILL_S = 2.0
 MOVED_LENGTHS = 0.02
 """A fish that has moved less would only repeat its last crop, and is cut every STILL_S."""
-STAY_MERGING, STAY_PARTING, STAY_LOST, STAY_ALONE = 0.98, 0.92, 0.7, 0.9999
-"""The chance that a track keeps its fish: into a crossing, out of one or through a doubtful link,
-across a loss, and when its arena has no other."""
+STAY_MERGING, STAY_TOUCHING, STAY_PARTING, STAY_LOST, STAY_ALONE = 0.995, 0.99, 0.95, 0.7, 0.9999
+"""The chance that a track keeps its fish: into a crossing; out of a brief one; out of a long one or
+through a doubtful link; across a loss; and when its arena has no other fish."""
+TOUCH_S = 0.15
 
 WATCH = np.dtype(
     [
         *TRACKLET.descr,
-        *[(name, "f8") for name in ("cut_s", "x", "y")],
+        *[(name, "f8") for name in ("first_s", "cut_s", "x", "y")],
         ("crops", "i8"),
         ("named", "?"),
     ]
@@ -95,9 +96,12 @@ def _follow(
         if row.tracklet != watch.tracklet:
             ended[count] = watch
             count += watch.tracklet >= 0
-            stay = STAY_MERGING if row.state == MERGED else STAY_PARTING
+            touched = watch.crops == 0 and clock_s - watch.first_s < TOUCH_S
+            stay = (
+                STAY_MERGING if row.state == MERGED else STAY_TOUCHING if touched else STAY_PARTING
+            )
             stay = stay if frame - watch.last_frame < 3 else STAY_LOST
-            watch.tracklet, watch.first_frame = row.tracklet, frame
+            watch.tracklet, watch.first_frame, watch.first_s = row.tracklet, frame, clock_s
             watch.stay, watch.crops, watch.named = STAY_ALONE if lone[track] else stay, 0, False
         watch.last_frame, watch.last_s = frame, clock_s
         wait_s = NAMED_S if watch.named else UNNAMED_S
