@@ -119,7 +119,8 @@ def photo_days(folder):
 
 
 def video_days(folder):
-    """simulated video, 5 fish, 20 s a day, no labels; share of positions with the first day's name"""
+    """simulated video, 5 fish, 20 s a day, no labels; share of positions with the first day's
+    name"""
     for day in range(DAYS):
         clip, out = folder / f"clip-{day}", folder / f"day-{day}"
         run(ZFD, "simulate", "--out", clip, "--fish", 5, "--size", "640x480", "--day", day)
@@ -186,7 +187,8 @@ def live_names(folder):
     yield (
         "name after a crossing (target 1 s)",
         (
-            f"median {median:.2f} s, most {most:.2f} s, of {len(waits_s)}; {len(unnamed)} unnamed after 1 s"
+            f"median {median:.2f} s, most {most:.2f} s, of {len(waits_s)}; {len(unnamed)}"
+            " unnamed after 1 s"
         ),
     )
     named = named_truth(folder / "live", folder / "take-1")

@@ -1,4 +1,5 @@
-"""A zfd command that a recording runs beside itself. Its job says whether to run at low priority."""
+"""A zfd command that a recording runs beside itself. Its job says whether to run at low
+priority."""
 
 from contextlib import suppress
 from pathlib import Path

@@ -11,7 +11,8 @@ def explain(
     weights: training_options.Weights = None,
     effort: training_options.Effort = None,
 ) -> None:
-    """Show what a model tells fish apart by: activation maps, and tests of colour, pattern and shape.
+    """Show what a model tells fish apart by: activation maps, and tests of colour, pattern and
+    shape.
 
     Example: zfd explain model --out explained
     """

@@ -15,7 +15,8 @@ MIN_CONFIDENCE = 0.75
 CERTAIN_ODDS = 200.0
 """Tracklets this sure are settled in one round, which spares a round for each."""
 MOST_CROPS, HALF_CROPS = 8.0, 12.0
-"""Successive crops repeat each other: any number count as MOST_CROPS, and HALF_CROPS as half that."""
+"""Successive crops repeat each other: any number count as MOST_CROPS, and HALF_CROPS as half
+that."""
 RIVALS = 2.0
 """A track that loses its fish most likely takes one of about this many neighbours'."""
 STRANGER_ODDS = 0.01
@@ -78,7 +79,7 @@ def _pass_along_tracks(tracklets: Records, likelihoods: Array, strangers: float)
 
 
 @kernel
-def _overlap(tracklets: Records, first: int, second: int) -> bool:
+def _overlap(tracklets: Records, first: int | np.integer, second: int) -> bool:
     one, other = tracklets[first], tracklets[second]
     return (
         first != second

@@ -14,7 +14,8 @@ TRACKLET = np.dtype(
         *[(name, "<f8") for name in ("last_s", "stay")],
     ]
 )
-"""`stay` is the chance, by motion alone, that it is the same fish as its track's tracklet before."""
+"""`stay` is the chance, by motion alone, that it is the same fish as its track's tracklet
+before."""
 
 EPISODES = "episodes"
 KEPT_EPISODES = 24

@@ -49,8 +49,8 @@ def matching_chance(fish: int, accuracy: float, pictures: int, rule: Rule = "maj
     votes = rng.multinomial(pictures, chances, (max(RUNS * 5 // fish**2, 500) * 5, fish))
     if rule == "majority":
         return float((match_by_majority(votes) == np.arange(fish)).all(axis=1).mean())
-    votes = votes[:2000] + rng.random(votes[:2000].shape) / 1000  # a tie is right only by luck
-    found = np.array([linear_sum_assignment(each, maximize=True)[1] for each in votes])
+    jittered = votes[:2000] + rng.random(votes[:2000].shape) / 1000  # a tie is right only by luck
+    found = np.array([linear_sum_assignment(each, maximize=True)[1] for each in jittered])
     return float((found == np.arange(fish)).all(axis=1).mean())
 
 

@@ -38,7 +38,8 @@ class _Open:
 
 
 class Namer:
-    """Takes the evidence of one tank in time order. `fish` has the number of each of its columns."""
+    """Takes the evidence of one tank in time order. `fish` has the number of each of its
+    columns."""
 
     def __init__(self, fish: list[int], tracks: int) -> None:
         self.fish = fish
@@ -96,11 +97,12 @@ class Namer:
         columns, confidences = assign_fish(rows, evidence, len(self._tracks))
         changes = []
         for tracklet, column, confidence in zip(
-            tracklets, columns.tolist(), confidences, strict=True
+            tracklets, columns.tolist(), confidences.tolist(), strict=True
         ):
             if column != tracklet.column:
                 fish, was = self._number(column), self._number(tracklet.column)
-                changes.append(Named(*tracklet.row[:3], fish, round(float(confidence), 4), was))
+                number, track, first_frame, *_ = tracklet.row
+                changes.append(Named(number, track, first_frame, fish, round(confidence, 4), was))
                 tracklet.column = column
         return changes
 

@@ -87,7 +87,8 @@ def _day(folder: Path) -> date:
 def load_photos(
     paths: list[Path], size_px: tuple[int, int], tell: Callable[[str], None]
 ) -> tuple[list[int], Array]:
-    """Return the indices of the readable photos, and those photos prepared. `tell` gets the rest."""
+    """Return the indices of the readable photos, and those photos prepared. `tell` gets the
+    rest."""
 
     def load(path: Path) -> Array | None:
         try:
@@ -101,7 +102,8 @@ def load_photos(
         colour = cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGR) if pixels.ndim == 2 else pixels
         return prepare_photo(colour, size_px)
 
-    read, pictures = [], np.empty((len(paths), *size_px[::-1], 3), np.uint8)
+    read: list[int] = []
+    pictures = np.empty((len(paths), *size_px[::-1], 3), np.uint8)
     with ThreadPoolExecutor(2) as readers:
         for index, picture in enumerate(readers.map(load, paths)):
             if picture is None:

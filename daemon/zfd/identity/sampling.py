@@ -12,7 +12,8 @@ from zfd.identity.glimpses import TRACKLET, Glimpses
 
 FIRST_CROPS = 12
 EAGER_S, UNNAMED_S, NAMED_S = 0.03, 0.15, 1.0
-"""The time between crops: at a tracklet's start or while learning, until it has a name, and then."""
+"""The time between crops: at a tracklet's start or while learning, until it has a name, and
+then."""
 STILL_S = 2.0
 MOVED_LENGTHS = 0.02
 """A fish that has moved less would only repeat its last crop, and is cut every STILL_S."""
@@ -111,4 +112,4 @@ def _follow(
         if row.state == ALONE and (watch.crops == 0 or clock_s - watch.cut_s >= wait_s):
             watch.cut_s, watch.x, watch.y, due[track] = clock_s, row.x_px, row.y_px, True
             watch.crops += 1
-    return count, due.any()
+    return count, bool(due.any())

@@ -100,7 +100,7 @@ class IdentityLink:
 
     def receive(self) -> None:
         """Take the answers that have come."""
-        while self._socket.getsockopt(zmq.EVENTS) & zmq.POLLIN:  # type: ignore[operator]
+        while int(self._socket.getsockopt(zmq.EVENTS)) & zmq.POLLIN:
             self._take(msgspec.msgpack.decode(self._socket.recv(), type=Answer))
 
     def finish(self, stop: threading.Event, waiting: Callable[[], None]) -> None:
@@ -131,7 +131,9 @@ class IdentityLink:
         else:
             self._is_alive(True)
         with suppress(zmq.Again):
-            self._socket.send_multipart([msgspec.msgpack.encode(seen), crops], zmq.DONTWAIT)
+            self._socket.send_multipart(
+                [msgspec.msgpack.encode(seen), crops.tobytes()], zmq.DONTWAIT
+            )
 
     def _take(self, answer: Answer) -> None:
         self._eager, self._done = answer.eager, answer.done

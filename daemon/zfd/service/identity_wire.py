@@ -12,7 +12,8 @@ from zfd.core.events import EventKind
 
 
 class IdentityJob(msgspec.Struct, frozen=True):
-    """How one tank's fish are named. With `training`, the arguments of zfd that retrain, it learns."""
+    """How one tank's fish are named. With `training`, the arguments of zfd that retrain, it
+    learns."""
 
     model: str
     tracks: int = 0

@@ -109,7 +109,8 @@ class Scene:
         return view
 
     def look_closer(self, view: View, lost: Records) -> View:
-        """Segment again for tracks just `lost`, whose fish may be in the ground or a faint streak."""
+        """Segment again for tracks just `lost`, whose fish may be in the ground or a faint
+        streak."""
         if view.disturbed is not None:
             return view
         search = view.frame, view.background, self.body, self._segmenter.labels

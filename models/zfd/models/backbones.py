@@ -1,5 +1,6 @@
 """What each backbone needs, known without loading TensorFlow."""
 
+import logging
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,7 +40,6 @@ def default_backbone(photos_a_fish: float) -> Backbone:
 def load_weights(backbone: Backbone, folder: Path | None) -> dict[str, Array]:
     """Return ImageNet weights from a folder, or from Hugging Face's cache or hub."""
     from huggingface_hub import hf_hub_download
-    from huggingface_hub.utils import disable_progress_bars, logging
     from safetensors import SafetensorError
     from safetensors.numpy import load_file
 
@@ -47,8 +47,7 @@ def load_weights(backbone: Backbone, folder: Path | None) -> dict[str, Array]:
     if repository is None:
         return {}
     if folder is None:
-        disable_progress_bars()
-        logging.set_verbosity_error()
+        logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
         try:
             folder = Path(hf_hub_download(repository, WEIGHTS_FILE)).parent
         except Exception as error:  # its errors are those of the network library too

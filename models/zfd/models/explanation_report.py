@@ -76,12 +76,14 @@ def explanation_sections(folder: Path, weights: Path | None, effort: float) -> l
         ),
         Section(
             "Shape alone",
-            "Each tested fish is replaced by an ellipse of its length and height; training is on grey.",
+            "Each tested fish is replaced by an ellipse of its length and height; training is"
+            " on grey.",
             {"ellipse": _bars(shapes, chance, [grey, ellipses])},
         ),
         Section(
             "Simpler classifiers",
-            f"scikit-learn's classifiers, on {explaining.COMPONENTS} principal components of the pixels.",
+            f"scikit-learn's classifiers, on {explaining.COMPONENTS} principal components of the"
+            " pixels.",
             {"classifiers": _bars(simple, chance, [])},
         ),
     ]

@@ -38,7 +38,9 @@ def learn_footage(
     paths = episode_files(folder)
     if not paths:
         raise ZfdError(f"{folder} has no new footage to learn from")
-    episodes = [(np.datetime64(path.name[:10], "D"), read_episode(path)) for path in paths]
+    episodes: Episodes = [
+        (np.datetime64(path.name[:10], "D"), read_episode(path)) for path in paths
+    ]
     if not (folder / CARD_FILE).exists():
         card = _enrol(folder, episodes[-1:], effort, tell)
     else:

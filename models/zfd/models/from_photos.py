@@ -56,7 +56,8 @@ def train(folder: Path, out: Path, choices: Choices, tell: Tell) -> Card:
     learner = Learner(card, None, choices.weights, choices.effort)
     how = "Training" if card.fine_tuned else "Fitting a head to"
     tell(
-        f"{how} {card.backbone} on {len(gallery.fish)} photos of {len(card.fish)} fish, on {learner.place}."
+        f"{how} {card.backbone} on {len(gallery.fish)} photos of {len(card.fish)} fish, on"
+        f" {learner.place}."
     )
     return learner.store(out, gallery, fit_and_measure(learner, gallery))
 

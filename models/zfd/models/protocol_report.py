@@ -27,9 +27,12 @@ def protocol_sections(found: Findings, card: Card, wanted: float) -> list[Sectio
     return [
         Section(
             "Step 1: the data",
-            f"{len(card.fish)} fish on {len(found.days)} days, with a fitted head on {card.backbone}."
-            f" Each fish's last {TESTED_SHARE:.0%} of a day's photos are tested and never trained on,"
-            f" and each point is the mean of {DRAWS} draws of training photos. {advice(found, wanted)}",
+            f"{len(card.fish)} fish on {len(found.days)} days, with a fitted head on"
+            f" {card.backbone}."
+            f" Each fish's last {TESTED_SHARE:.0%} of a day's photos are tested and never"
+            " trained on,"
+            f" and each point is the mean of {DRAWS} draws of training photos."
+            f" {advice(found, wanted)}",
         ),
         Section(
             "Step 2: accuracy on the same day",
@@ -38,7 +41,8 @@ def protocol_sections(found: Findings, card: Card, wanted: float) -> list[Sectio
         ),
         Section(
             "Step 3: accuracy across days",
-            f"Trained on the anchors, the model names {found.p_cross_day:.1%} of the second day's photos.",
+            f"Trained on the anchors, the model names {found.p_cross_day:.1%} of the second"
+            " day's photos.",
             {"cross-day": _cross_day(found)},
         ),
         Section(
@@ -49,7 +53,8 @@ def protocol_sections(found: Findings, card: Card, wanted: float) -> list[Sectio
         ),
         Section(
             "Step 5: the window, by Monte Carlo",
-            f"In simulation, {size or 'no number of'} photos a fish match all groups {wanted:.0%} of the time.",
+            f"In simulation, {size or 'no number of'} photos a fish match all groups"
+            f" {wanted:.0%} of the time.",
             {"monte-carlo": _curves(chances, "photos a fish", "chance that all match", wanted)},
         ),
         Section(
@@ -69,7 +74,7 @@ def _curves(
         axes.plot(list(curve), list(curve.values()), "o-", label=name, markersize=4)
     axes.axhline(wanted, color="grey", linestyle="--", linewidth=1)
     axes.set(xlabel=x_label, ylabel=y_label)
-    axes.xaxis.get_major_locator().set_params(integer=True)
+    axes.locator_params("x", integer=True)
     axes.legend(ncols=len(curves) // 8 + 1, fontsize="small")
     return figure
 
