@@ -24,7 +24,7 @@ bench: setup
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "zfd needs Python 3.11 or later")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet 'pip>=25.1'
-	$(BIN)/python -m pip install --quiet --editable '.[train]' --group dev
+	$(BIN)/python -m pip install --quiet --editable '.[train,basler]' --group dev
 	touch $@
 
 # Numba's cache misses a change in a kernel that is called from another file.

@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import commands, identity, steps
+from bench import commands, identity, service, steps
 from bench.measuring import ADULTS
 
 ON_REAL_FOOTAGE = [
@@ -14,6 +14,7 @@ ON_REAL_FOOTAGE = [
     identity.enrolment,
     identity.backbones,
 ]
+ON_REAL_FOOTAGE += [identity.window_sizes]
 SIMULATED = [
     commands.latency,
     commands.memory,
@@ -22,6 +23,7 @@ SIMULATED = [
     identity.live_names,
 ]
 SIMULATED += [identity.photo_days, identity.video_days]
+SIMULATED += [service.kills, service.capacity, service.overload, service.month, service.soak]
 
 for benchmark in ON_REAL_FOOTAGE + SIMULATED:
     if benchmark.__name__ not in (sys.argv[1:] or [benchmark.__name__]):
@@ -32,4 +34,4 @@ for benchmark in ON_REAL_FOOTAGE + SIMULATED:
         continue
     with tempfile.TemporaryDirectory(prefix="zfd-bench-") as folder:
         for name, figure in benchmark(Path(folder)):
-            print(f"  {name:44}{figure}", flush=True)
+            print(f"  {name:44} {figure}", flush=True)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from bench.commands import listen
 from bench.measuring import ADULTS, DATA, ZFD, run, shared_score
-from zfd.identity.gallery import Window, read_gallery
+from zfd.identity.gallery import read_gallery
 from zfd.identity.matching import matching_chance, window_size
 from zfd.identity.model import read_card
 from zfd.identity.photos import photos_under
@@ -137,25 +137,18 @@ def video_days(folder):
             f"day {day + 1}",
             f"{rolling:.3f} with the window (version {version}), {fixed:.3f} without",
         )
-    yield from _window_sizes(folder)
 
 
-def _window_sizes(folder):
+def window_sizes(folder):
+    """adults-8-top: crops a fish from its first 60%, tested on its last 20%; model-labelled"""
     from zfd.models.learning import Learner
 
-    def newest(day):
-        model = folder / f"day-{day}" / "model"
-        gallery = read_gallery(model, read_card(model).version.number)
-        return gallery.take(np.sort(np.concatenate([own[-400:] for own in gallery.by_fish()])))
-
-    for window in (Window(10, 5), Window(25, 100), Window(100, 400), Window(400, 400)):
-        learner = Learner(read_card(folder / "day-0" / "model"))
-        learner.fit(newest(0).thinned(window.anchors).then(newest(10).thinned(window.newest)), 1.0)
-        figures = (learner.measure(newest(day)).accuracy for day in (13, 1))
-        yield (
-            f"days 1 and 11, {window}",
-            "{:.3f} of day 14's crops, {:.3f} of day 2's".format(*figures),
-        )
+    run(ZFD, "record", ADULTS, "--fish", 8, "--identify", "--out", folder / "run")
+    card, gallery = read_card(folder / "run" / "model"), read_gallery(folder / "run" / "model", 1)
+    for count in (15, 100, 250):
+        learner = Learner(card)
+        learner.fit(gallery.take(~gallery.latest(0.4)).thinned(count), 1.0)
+        yield f"{count} crops a fish", learner.measure(gallery.take(gallery.latest(0.2))).accuracy
 
 
 def live_names(folder):

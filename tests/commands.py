@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import time
 from contextlib import contextmanager
 
 from bench.measuring import ZFD
@@ -33,14 +32,6 @@ def running(*arguments, **options):
             yield process
         finally:
             process.kill()
-
-
-def wait_until(condition, timeout_s=60):
-    end_s = time.monotonic() + timeout_s
-    while not (value := condition()):
-        assert time.monotonic() < end_s, "waited in vain"
-        time.sleep(0.05)
-    return value
 
 
 def _run(arguments, **options):

@@ -14,7 +14,7 @@ import cv2
 import pytest
 
 from bench.measuring import free_port
-from tests.commands import wait_until
+from bench.serving import wait_until
 
 PASSWORD = "s3cr3t#@pw"
 CONFIG = """\
@@ -103,7 +103,7 @@ def http_server(handler):
         server.shutdown()
 
 
-def mjpeg(frames, fps):
+def mjpeg(frames, fps, alter=lambda frame: frame):
     """Return a handler that streams frames as a web camera does, without timestamps."""
 
     def stream(request):
@@ -112,7 +112,7 @@ def mjpeg(frames, fps):
         request.end_headers()
         start_s = time.monotonic()
         for index, frame in enumerate(itertools.cycle(frames + frames[::-1])):
-            body = cv2.imencode(".jpg", frame)[1].tobytes()
+            body = cv2.imencode(".jpg", alter(frame))[1].tobytes()
             head = f"--next\r\nContent-Type: image/jpeg\r\nContent-Length: {len(body)}\r\n\r\n"
             time.sleep(max(start_s + index / fps - time.monotonic(), 0))
             request.wfile.write(head.encode() + body + b"\r\n")

@@ -1,7 +1,8 @@
 import pytest
 
 from bench.measuring import free_port
-from tests.commands import refusal, running, wait_until, zfd
+from bench.serving import wait_until
+from tests.commands import refusal, running, zfd
 from tests.footage import decode
 from tests.servers import http_server, mjpeg, rtsp_camera, rtsp_server
 from zfd.store.recording import Recording

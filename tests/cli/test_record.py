@@ -10,7 +10,8 @@ import cv2
 import psutil
 import pytest
 
-from tests.commands import refusal, running, wait_until, zfd
+from bench.serving import wait_until
+from tests.commands import refusal, running, zfd
 from tests.footage import decode, write_video
 from zfd.store.recording import Recording
 

@@ -10,7 +10,8 @@ import pytest
 
 from bench.identity import named_truth, usual_names
 from bench.measuring import free_endpoint, shared_score
-from tests.commands import refusal, running, wait_until, zfd
+from bench.serving import wait_until
+from tests.commands import refusal, running, zfd
 from tests.footage import decode, video_of, write_video
 from zfd.bus.client import Subscriber
 from zfd.identity.model import read_card

@@ -1,4 +1,6 @@
 import json
+import sqlite3
+from contextlib import closing
 from datetime import UTC, datetime
 
 import numpy as np
@@ -14,7 +16,7 @@ from zfd.store.recording import Recording
 from zfd.store.writer import Naming, RecordingWriter
 
 HEADER = Header(
-    zfd_version="0", name="tank", source=("a.mp4",), live=True, timed=True,
+    zfd_version="0", name="tank", source=("a.mp4",), live=False, timed=True,
     started_utc=datetime(2027, 1, 1, tzinfo=UTC), settings={},
 )  # fmt: skip
 
@@ -46,7 +48,7 @@ def test_recording_grows_across_hours_restarts_and_layouts(tmp_path):
             assert Recording(tmp_path).tracks()["frame"].max() == first + 9
     with RecordingWriter(tmp_path, append=True) as writer:
         begin(writer, fish=3)
-        assert writer.end() == (149, 149 * 60, 1)
+        assert writer.end() == (149, 149 * 60, 1, 0)
         writer.append(block(150, fish=3), [], [])
     recording = Recording(tmp_path)
     tracks = recording.tracks()
@@ -74,6 +76,39 @@ def test_latest_name_holds_and_a_users_outlasts_a_models(tmp_path):
         begin(writer)
         writer.append(block(0), [], [Naming(t, fish, 1.0, origin) for t, fish, origin in names])
     assert Recording(tmp_path).tracks()["fish"].tolist() == ["bo", "cy"] * 10
+
+
+def test_events_names_and_minutes_leave_the_journal_and_stay_readable(tmp_path):
+    with RecordingWriter(tmp_path) as writer:
+        begin(writer)
+        for first in range(0, 130, 10):
+            writer.append(
+                block(first),
+                [Event("enter", first, first * 60.0)],
+                [Naming(0, f"n{first}", 1, "model")],
+            )
+        writer.append(None, [Event("rename", 130, 7800.0, fish="ada", was="n120")], [])
+        with closing(sqlite3.connect(tmp_path / "journal.sqlite")) as journal:
+            assert journal.execute("SELECT count(*) FROM events").fetchone() == (2,)
+        recording = Recording(tmp_path)
+        assert recording.events()["frame"].tolist() == list(range(0, 140, 10))
+        assert recording.tracks()["fish"][0] == "ada"
+        minutes = recording.minutes(start_s=3000)
+    assert minutes["time_s"].tolist() == list(range(3000, 7800, 60))
+    assert (minutes[["frames", "found_share"]] == 1).all(axis=None)
+
+
+@pytest.mark.parametrize(("keep_s", "first_kept"), [(None, 0), (7200, 120)])
+def test_only_expired_segments_are_deleted_and_only_when_asked(keep_s, first_kept, tmp_path):
+    with RecordingWriter(tmp_path, keep_s=keep_s) as writer:
+        begin(writer)
+        (tmp_path / "segments").mkdir()
+        (mine := tmp_path / "segments" / "000000000001.tracks.parquet").touch()
+        for first in range(0, 250, 10):
+            writer.append(block(first), [], [])
+    assert Recording(tmp_path).tracks()["frame"].unique().tolist() == list(range(first_kept, 250))
+    assert len(Recording(tmp_path).minutes()) == 250
+    assert len(list(mine.parent.iterdir())) == 1 + 2 * (240 - first_kept) // 60
 
 
 def test_second_writer_is_refused(tmp_path):

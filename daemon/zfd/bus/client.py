@@ -6,8 +6,11 @@ from typing import NamedTuple, Self
 import msgspec
 import zmq
 
+from zfd.bus.keys import read_keys
 from zfd.bus.messages import DEFAULT_ENDPOINT, TOPICS, Message, topic
 from zfd.core.errors import ZfdError
+
+CURVE_OPTIONS = zmq.CURVE_SERVERKEY, zmq.CURVE_PUBLICKEY, zmq.CURVE_SECRETKEY
 
 
 class Received(NamedTuple):
@@ -29,13 +32,18 @@ class Subscriber:
         *,
         tank: str | None = None,
         kinds: Iterable[str] = tuple(TOPICS),
+        keys: tuple[str, str] | None = None,
     ) -> None:
+        """`keys`, for a service with CURVE, are its public key file and your secret one."""
+        curve = keys and (read_keys(keys[0])[0], *read_keys(keys[1], secret=True))
         self.missed = 0
         self._last: dict[bytes, Message] = {}
         self._decoders = {kind: msgspec.json.Decoder(TOPICS[kind]) for kind in kinds}
         self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.SUB)
         self._socket.setsockopt(zmq.LINGER, 0)
         self._socket.setsockopt(zmq.IPV6, "[" in endpoint)
+        for option, key in zip(CURVE_OPTIONS, curve or (), strict=False):
+            self._socket.setsockopt(option, key)
         for kind in self._decoders:
             self._socket.subscribe(topic(kind, tank))
         try:

@@ -41,7 +41,7 @@ class EventMessage(Event, frozen=True, kw_only=True):
     seq: int
 
 
-State = Literal["starting", "tracking", "learning", "blind", "stalled", "ended"]
+State = Literal["starting", "tracking", "learning", "blind", "stalled", "down", "ended"]
 
 
 class Status(Struct, frozen=True):
@@ -56,6 +56,9 @@ class Status(Struct, frozen=True):
     fps: float
     fish: int | None
     fish_seen: int
+    cause: str | None = None
+    alerts: dict[str, str] = {}
+    restarts: int = 0
 
 
 Message = Tracks | EventMessage | Status

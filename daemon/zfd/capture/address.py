@@ -18,6 +18,11 @@ def is_camera(address: str) -> bool:
     return re.fullmatch(r"[0-9]{1,2}|/dev/(video[0-9]+|v4l/.+)", address) is not None
 
 
+def is_file(address: str) -> bool:
+    """Say whether an address can only be a path."""
+    return not (is_url(address) or is_camera(address) or address.startswith(("sim:", "basler:")))
+
+
 def is_stored(path: Path) -> bool:
     """Say whether a path is a file or a folder, and so neither missing nor a device."""
     return os.path.isfile(path) or os.path.isdir(path)  # noqa: PTH112, PTH113 (these never raise)

@@ -5,6 +5,7 @@ from pathlib import Path
 from natsort import natsorted, ns
 
 from zfd.capture.address import is_camera, is_stored, is_url, without_secrets
+from zfd.capture.basler import BaslerCamera
 from zfd.capture.source import Source
 from zfd.capture.streams import Stream, open_camera, open_url
 from zfd.capture.videos import VideoFiles
@@ -13,8 +14,10 @@ from zfd.core.errors import ZfdError
 IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".pgm", ".ppm", ".webp"}
 
 
-def open_source(addresses: list[str], fps: float | None) -> Source:
+def open_source(addresses: list[str], fps: float | None, paced: bool = False) -> Source:
     """Open a camera, a stream, a folder of images, or files that are parts of one recording."""
+    if len(addresses) == 1 and addresses[0].startswith("basler:"):
+        return BaslerCamera(addresses[0], fps)
     live = [a for a in addresses if is_url(a) or (is_camera(a) and not is_stored(Path(a)))]
     if live and len(addresses) > 1:
         raise ZfdError(f"{without_secrets(live[0])}: a camera or stream must be the only source")
@@ -34,7 +37,7 @@ def open_source(addresses: list[str], fps: float | None) -> Source:
         if path.stat().st_size == 0:
             raise ZfdError(f"{path}: the file is empty")
     if videos:
-        return VideoFiles([str(path) for path in videos], fps)
+        return VideoFiles([str(path) for path in videos], fps, paced)
     from zfd.capture.images import ImageFiles  # only images need OpenCV in the capture process
 
     return ImageFiles(images, [str(path) for path in paths], fps)

@@ -17,6 +17,8 @@ from zfd.core.errors import ZfdError
 SURVEY_PIXELS = 4e8
 """How much a survey may decode between key frames, where those are too few: about half a second."""
 MAX_THREADS = 16
+ONE_THREAD_PIXELS_PER_S = 7e7
+"""One thread keeps up with this, as 1080p at 30 frames/s, and wastes no time on handing over."""
 SHORT_FRAMES = 3
 """Headers are often wrong by a frame or two; a video that ends this much early was cut off."""
 
@@ -24,9 +26,9 @@ SHORT_FRAMES = 3
 class VideoFiles:
     """Files, or finite videos on a web server, read as fast as they are wanted."""
 
-    def __init__(self, addresses: list[str], fps: float | None) -> None:
+    def __init__(self, addresses: list[str], fps: float | None, paced: bool = False) -> None:
         self.notes: list[str] = []
-        self._addresses, self._fps = addresses, fps
+        self._addresses, self._fps, self._paced = addresses, fps, paced
         self._frames: list[int] = []
         self._intervals_s: list[float] = []
         sizes, timed = {}, True
@@ -55,6 +57,9 @@ class VideoFiles:
             with closing(video.container):
                 video.stream.thread_type = "AUTO"
                 video.stream.thread_count = min((os.cpu_count() or 1) + 2, MAX_THREADS)
+                rate = video.stream.width * video.stream.height / (video.interval_s() or math.inf)
+                if self._paced and rate < ONE_THREAD_PIXELS_PER_S:
+                    video.stream.thread_count = 1
                 for image in video.images():
                     upright = upright or video.upright(image)
                     stamps_s[1] = time_s = clock.time_s(video.stamp_s(image))

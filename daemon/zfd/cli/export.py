@@ -9,7 +9,7 @@ import typer
 from zfd.cli import options
 from zfd.core.errors import ZfdError
 
-Format = Literal["csv", "parquet", "events", "activity", "overlay"]
+Format = Literal["csv", "parquet", "events", "activity", "minutes", "overlay"]
 BY_SUFFIX: dict[str, Format] = {".csv": "csv", ".parquet": "parquet", ".mp4": "overlay"}
 
 
@@ -19,7 +19,8 @@ def export(
     format: Annotated[
         Format | None,
         typer.Option(
-            help="Tracks as csv or parquet; the events or activity table; or an overlay video."
+            help="Tracks as csv or parquet; the events, activity or minutes table; or an"
+            " overlay video."
             " By default it follows the file's name."
         ),
     ] = None,
@@ -57,7 +58,11 @@ def export(
             if not write_overlay(stored, path, *span):
                 typer.echo("The footage is not at hand (see --save-video), so the scene stands in.")
         else:
-            tables = {"events": stored.event_tables, "activity": stored.activity_tables}
+            tables = {
+                "events": stored.event_tables,
+                "activity": stored.activity_tables,
+                "minutes": stored.minute_tables,
+            }
             write = write_parquet if "parquet" in (format, named) else write_csv
             write(tables.get(format, stored.track_tables)(*span), path)
     typer.echo(f"Wrote {out}")

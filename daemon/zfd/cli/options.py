@@ -10,22 +10,18 @@ from typing import Annotated, Literal
 import typer
 
 from zfd.core.errors import ZfdError
+from zfd.core.words import read_seconds
 from zfd.layouts.model import MAX_FISH
 
-UNITS_S = {"ms": 0.001, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 MAX_FPS = 100_000
 
 
 def parse_seconds(text: str) -> float:
     """Read a time such as 90, 90s, 1.5m, 1h30m or 1:30:00."""
-    compact = text.lower().replace(" ", "")
-    number = r"([0-9]+(?:\.[0-9]+)?|\.[0-9]+)"
-    if re.fullmatch(rf"([0-9]+:){{0,2}}{number}", compact):
-        return sum(float(part) * 60**place for place, part in enumerate(compact.split(":")[::-1]))
-    term = rf"{number}({'|'.join(sorted(UNITS_S, key=len, reverse=True))})"
-    if re.fullmatch(f"({term})+", compact):
-        return sum(float(value) * UNITS_S[unit] for value, unit in re.findall(term, compact))
-    raise typer.BadParameter(f"{text!r} is no time; write it as 90s, 5m, 1h30m or 1:30:00")
+    try:
+        return read_seconds(text)
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from None
 
 
 def _parse_duration(text: str) -> float:

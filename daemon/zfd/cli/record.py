@@ -15,9 +15,6 @@ from zfd.cli import options
 from zfd.core.errors import ZfdError
 from zfd.layouts.model import Overrides
 
-COUNTING_S = 5.0
-"""How long a camera is watched when its fish must be counted."""
-
 
 def record(
     source: options.Sources,
@@ -53,7 +50,7 @@ def record(
     """
     from zfd.capture.address import is_stored, source_name
     from zfd.service.feed import Feed
-    from zfd.service.wire import WATCH_S, CaptureJob
+    from zfd.service.wire import COUNTING_S, WATCH_S, CaptureJob
 
     out = out or Path(f"{source_name(source[0])}-{datetime.now():%Y%m%d-%H%M%S}")
     watch_s = COUNTING_S if fish is None and layout is None else WATCH_S

@@ -13,6 +13,7 @@ from rich.table import Table
 if TYPE_CHECKING:
     from zfd.analysis.quality import ArenaQuality
     from zfd.analysis.summary import Summary
+    from zfd.bus.messages import Status
     from zfd.layouts.accounting import TrackTotal
     from zfd.service.recorder import Recorder
     from zfd.service.reporting import Progress
@@ -108,6 +109,27 @@ def show_summary(summary: "Summary", folder: Path) -> None:
     for note in summary.notes:
         say(f"Note: {note}", "yellow")
     say(f"The recording is in {folder}. For a table: zfd export {folder} --out tracks.csv")
+
+
+def show_statuses(tanks: dict[str, "Status"]) -> None:
+    """Print a service's tanks."""
+    table = Table(
+        "tank",
+        "state",
+        "fish",
+        "frames/s",
+        "dropped",
+        "restarts",
+        "trouble",
+        box=None,
+        header_style="underline",
+    )
+    for name, tank in tanks.items():
+        fish = f"{tank.fish_seen}/{tank.fish}" if tank.fish else ""
+        trouble = "; ".join(filter(None, [tank.cause, *tank.alerts]))
+        counts = f"{tank.fps:g}", str(tank.dropped), str(tank.restarts)
+        table.add_row(name, tank.state, fish, *counts, trouble, style="yellow" if trouble else None)
+    console.print(table)
 
 
 def _arena_row(arena: "ArenaQuality") -> list[str]:

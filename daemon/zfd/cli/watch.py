@@ -21,6 +21,10 @@ def watch(
         bool, typer.Option("--json", help="Print every message as a JSON line.")
     ] = False,
     duration: options.Duration = None,
+    keys: Annotated[
+        tuple[str, str] | None,
+        typer.Option(metavar="PUBLIC SECRET", help="For CURVE: the service's key file, and yours."),
+    ] = None,
 ) -> None:
     """Show live events and status, and positions once a second. Ctrl-C ends it.
 
@@ -30,7 +34,7 @@ def watch(
 
     end_s = time.monotonic() + (duration or float("inf"))
     due_s: dict[str, float] = {}
-    with Subscriber(endpoint, tank=tank) as subscriber, suppress(KeyboardInterrupt):
+    with Subscriber(endpoint, tank=tank, keys=keys) as subscriber, suppress(KeyboardInterrupt):
         typer.echo(f"Listening to {endpoint}", err=True)
         while time.monotonic() < end_s:
             if (received := subscriber.receive(timeout_s=0.2)) is None:

@@ -6,7 +6,7 @@ import msgspec
 
 EventKind = Literal[
     "enter", "exit", "cross", "gap", "light", "nudge", "blind", "sighted", "disturbed", "calm",
-    "correction", "rename", "model", "training", "degraded", "recovered",
+    "correction", "rename", "model", "training", "degraded", "recovered", "outage", "resumed",
 ]  # fmt: skip
 
 
@@ -30,3 +30,4 @@ class Event(msgspec.Struct, frozen=True, omit_defaults=True):
     was: str | None = None
     tracklet: int | None = None
     first_frame: int | None = None
+    duration_s: float | None = None

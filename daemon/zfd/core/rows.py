@@ -14,8 +14,10 @@ STATE_NAMES = ("missing", "alone", "merged")
 GROUP_ROWS = 50_000
 """Rows handled at once: enough to hide the cost of a call, few enough to keep memory flat."""
 
-FRAME_ROW = np.dtype([("frame", "<i8"), ("time_s", "<f8"), ("captured_ns", "<i8")])
-"""One frame. `time_s` is NaN for images with no frame rate."""
+FRAME_ROW = np.dtype(
+    [("frame", "<i8"), ("time_s", "<f8"), ("captured_ns", "<i8"), ("light", "<f4")]
+)
+"""One frame. `time_s` is NaN for images with no frame rate; `light` is the mean grey level."""
 
 TRACK_ROW = np.dtype(
     [

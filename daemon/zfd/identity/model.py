@@ -14,7 +14,8 @@ from msgspec import Meta, Struct, structs
 
 from zfd.core.errors import ZfdError
 from zfd.core.files import read_versioned, write_json
-from zfd.layouts.model import MAX_FISH, Name, checked_name
+from zfd.core.words import Name, checked_name
+from zfd.layouts.model import MAX_FISH
 
 FORMAT_VERSION = 1
 CARD_FILE = "model.json"
@@ -105,6 +106,14 @@ def require_training() -> None:
 def model_folder(folder: Path) -> Path:
     """Return the model of a recording that has one, or else the folder itself."""
     return folder / MODEL_FOLDER if (folder / MODEL_FOLDER).is_dir() else folder
+
+
+def crop_kind(folder: Path) -> str:
+    """Say how fish are cut out for the model in a folder, or for one that has yet to be learnt."""
+    try:
+        return read_card(folder).preparation.kind
+    except ZfdError:
+        return "crop"
 
 
 def copy_model(source: Path, out: Path) -> None:

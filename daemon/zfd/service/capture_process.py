@@ -25,6 +25,7 @@ from zfd.service.children import take_job
 ORPHAN_S = 8.0
 """How long capture may take to finish its video once it is told to stop, or its parent is gone."""
 POLL_MS = 100
+REOPEN_S = 1.0
 HEAD_START_S = 0.002
 """A paced frame that is on time gets this long to be tracked before decoding takes the cores."""
 
@@ -46,14 +47,14 @@ class _Capture:
 
     def run(self) -> None:
         job = self._job
-        source = open_any_source(job.addresses, job.fps)
+        source = self._open()
         self.notes = source.notes
         if not source.info.timed and (job.realtime or job.duration_s):
             option = "--realtime" if job.realtime else "--duration"
             raise ZfdError(f"these frames have no times, so {option} needs --fps")
         paced = job.realtime and not source.info.live
         self.send(wire.Opened(source.info, paced))
-        pictures = source.pictures()
+        pictures = _repeated(source) if paced and job.persistent else source.pictures()
         samples = (
             self._watch(pictures) if source.info.live else source.survey(SAMPLES, job.duration_s)
         )
@@ -99,6 +100,16 @@ class _Capture:
         if planes:
             self._socket.send_multipart([plane.data for plane in planes], copy=False)
 
+    def _open(self) -> Source:
+        while True:
+            try:
+                return open_any_source(self._job.addresses, self._job.fps, self._job.realtime)
+            except ZfdError as error:
+                if not self._job.persistent:
+                    raise
+                self.send(wire.Waiting(str(error)))
+                self._stop.wait(REOPEN_S)
+
     def _grey(self, picture: Picture) -> Grey:
         pixels = picture.grey()
         self._shape = self._shape or pixels.shape
@@ -137,17 +148,35 @@ class _Capture:
         else:
             self.send(wire.Frame(*head, chroma.shape[1]), pixels, chroma, drop=live)
         self.frames = picture.frame + 1
-        if paced and time.monotonic() - self._start_s - (picture.time_s or 0) < HEAD_START_S:
+        if (
+            paced
+            and not self._job.persistent
+            and time.monotonic() - self._start_s - (picture.time_s or 0) < HEAD_START_S
+        ):
             time.sleep(HEAD_START_S)
 
 
-def open_any_source(addresses: list[str], fps: float | None) -> Source:
+def open_any_source(addresses: list[str], fps: float | None, paced: bool) -> Source:
     """Open a real source, or the simulator for an address that starts with `sim:`."""
     if len(addresses) == 1 and addresses[0].startswith("sim:"):
         from zfd.sim.camera import SimCamera  # it brings Numba, which no real source needs
 
         return SimCamera(addresses[0])
-    return open_source(addresses, fps)
+    return open_source(addresses, fps, paced)
+
+
+def _repeated(source: Source) -> Iterator[Picture]:
+    """Play a file over and over, with numbers and times that keep rising."""
+    frames, start_s = 0, 0.0
+    while True:
+        last = None
+        for last in source.pictures():
+            yield last._replace(frame=frames + last.frame, time_s=start_s + (last.time_s or 0))
+        if last is None:
+            return
+        source.notes.clear()
+        frames += last.frame + 1
+        start_s += (last.time_s or 1) * (1 + 1 / max(last.frame, 1))
 
 
 def _from_zero(pictures: Iterator[Picture]) -> Iterator[Picture]:

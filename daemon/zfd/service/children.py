@@ -23,7 +23,11 @@ Job = TypeVar("Job")
 
 
 def start_child(
-    module: str, job: object, *arguments: str, **options: Any
+    module: str,
+    job: object,
+    *arguments: str,
+    variables: dict[str, str] | None = None,
+    **options: Any,
 ) -> subprocess.Popen[bytes]:
     """Run a module. The job goes over standard input, since it may hold a password."""
     # In its own session it does not get the terminal's Ctrl-C, and is stopped in order.
@@ -31,7 +35,7 @@ def start_child(
         [sys.executable, "-P", "-m", module, *arguments],
         stdin=subprocess.PIPE,
         bufsize=0,
-        env=KEEP_FREED_FRAMES | os.environ,
+        env=KEEP_FREED_FRAMES | os.environ | (variables or {}),
         start_new_session=True,
         **options,
     )

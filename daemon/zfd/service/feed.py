@@ -1,5 +1,8 @@
 """The tracker's end of a capture process."""
 
+import math
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple, Self
 
@@ -56,15 +59,23 @@ class Feed:
             self.chroma = planes.reshape(2, head.chroma_height, -1)
         return head, np.frombuffer(pixels.buffer, np.uint8).reshape(head.height, -1)
 
-    def survey(self) -> Survey:
-        """Wait for the source to open and be sampled."""
-        opened, samples = None, []
+    def survey(
+        self, waiting: Callable[[str | None], None] = lambda _: None, patience_s: float = math.inf
+    ) -> Survey:
+        """Wait for the source to open and be sampled. `waiting` gets each failure to open, or
+        None."""
+        opened, samples, heard_s = None, [], time.monotonic()
         while True:
             head, pixels = self.receive()
+            waiting(head.error if isinstance(head, wire.Waiting) else None)
+            heard_s = time.monotonic() if head else heard_s
+            if time.monotonic() - heard_s > patience_s:
+                raise ZfdError("the source does not answer")
             if isinstance(head, wire.Ended):
                 raise ZfdError(head.error)
             if isinstance(head, wire.Opened):
                 opened = head
+            if isinstance(head, wire.Opened | wire.Waiting):
                 self._folder.close()  # connected, so a kill now leaves nothing behind
             if pixels is not None:
                 samples.append(pixels)

@@ -29,7 +29,8 @@ def main() -> None:
         socket.rcvhwm = QUEUED_BATCHES
         socket.bind(endpoint)
         while True:
-            heart.beat()
+            if heart.is_due():
+                heart.beat()
             if not socket.poll(500):
                 continue
             sender, head, pixels = socket.recv_multipart()

@@ -40,6 +40,7 @@ class TankIdentifier:
         self._answer = Answer()
         self._stamp: tuple[int, int] | None = None
         self._failure: str | None = None
+        self._trouble: str | None = None
         self._degraded = self._awaited = False
         # A file is named only once it has been learnt from, and so are fish not yet known.
         self._learn_first = bool(job.training) and not job.live
@@ -65,8 +66,9 @@ class TankIdentifier:
                     (time.monotonic() - start_s) / len(glimpses.crops) - self._crop_s
                 ) / 4
         answer, self._answer = self._answer, Answer()
-        answer.eager, answer.learning, answer.done = self._is_gathering(), self._awaited, last
+        answer.eager, answer.done = self._is_gathering(), last
         answer.failure = None if self._model else self._failure
+        answer.trouble = answer.failure or self._trouble
         return answer
 
     def _affordable(self, glimpses: Glimpses) -> Glimpses:
@@ -102,9 +104,12 @@ class TankIdentifier:
     def _judge(self, expected: float) -> None:
         accuracy = self._namer.accuracy()
         least = expected * (RECOVERED_SHARE if self._degraded else DEGRADED_SHARE)
-        if accuracy is not None and (accuracy < least) != self._degraded:
+        if accuracy is None:
+            return
+        cause = f"{accuracy:.0%} of crops are recognised, where {expected:.0%} were at first"
+        self._trouble = cause if accuracy < least else ""
+        if (accuracy < least) != self._degraded:
             self._degraded = not self._degraded
-            cause = f"{accuracy:.0%} of crops are recognised, where {expected:.0%} were at first"
             self._answer.notices.append(
                 Notice("degraded" if self._degraded else "recovered", cause)
             )

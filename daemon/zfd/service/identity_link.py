@@ -62,7 +62,8 @@ class IdentityLink:
         self.namings: list[Naming] = []
         self.events: list[Event] = []
         self.failure: str | None = None
-        self.learning = self.degraded = False
+        self.trouble: str | None = None
+        """Why names are poor or lacking; '' when they are known to be well."""
         self._job, self._kind, self._tracker, self._is_alive = job, kind, tracker, is_alive
         self._first_track, self._arenas = first_track, tracker.layout.track_arenas()
         self._sampler = Sampler(self._arenas)
@@ -89,10 +90,14 @@ class IdentityLink:
             and self._sampler.follow(rows, head.frame, now_s, scene.body.length_px, self._eager)
         ):
             contrast = view.background.contrast
-            scenery = Scenery(
-                pixels, NO_CHROMA if chroma is None else chroma, view.background.ground, *scene.shift,
-                contrast.sign, float(contrast.slope), float(contrast.least), float(contrast.flicker),
-            )  # fmt: skip
+            planes = pixels, NO_CHROMA if chroma is None else chroma, view.background.ground
+            light = (
+                contrast.sign,
+                float(contrast.slope),
+                float(contrast.least),
+                float(contrast.flicker),
+            )
+            scenery = Scenery(*planes, *scene.shift, *light)
             self._sampler.cut(scenery, rows, scene.body.length_px, self._kind)
         if now_s - self._sent_s >= (LIVE_BATCH_S if self._job.live else FILE_BATCH_S) - 1e-3:
             self._sent_s = now_s
@@ -137,12 +142,11 @@ class IdentityLink:
 
     def _take(self, answer: Answer) -> None:
         self._eager, self._done = answer.eager, answer.done
-        self.learning, self.failure = answer.learning, answer.failure
+        self.failure, self.trouble = answer.failure, answer.trouble
         for notice in answer.notices:
             self.events.append(
                 Event(notice.kind, *self._now, cause=notice.cause, fish=notice.fish, was=notice.was)
             )
-            self.degraded = {"degraded": True, "recovered": False}.get(notice.kind, self.degraded)
             if notice.kind == "rename":
                 self._latest = [(t, notice.fish if n == notice.was else n) for t, n in self._latest]
         for name in answer.names:
@@ -153,8 +157,9 @@ class IdentityLink:
                 arena = self._tracker.layout.arenas[self._arenas[name.track]].name
                 self.events.append(
                     Event(
-                        "correction", *self._now, arena, self._first_track + name.track, fish=name.fish,
-                        was=name.corrects, tracklet=name.tracklet, first_frame=name.first_frame,
+                        "correction", *self._now, arena, self._first_track + name.track,
+                        fish=name.fish, was=name.corrects, tracklet=name.tracklet,
+                        first_frame=name.first_frame,
                     )
                 )  # fmt: skip
         if answer.names:

@@ -60,6 +60,6 @@ class Answer(msgspec.Struct):
     names: list[Name] = []
     notices: list[Notice] = []
     eager: bool = False
-    learning: bool = False
+    trouble: str | None = None
     failure: str | None = None
     done: bool = False

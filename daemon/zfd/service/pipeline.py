@@ -1,13 +1,13 @@
 """A frame's way from capture to subscribers and the disk."""
 
 import time
-from typing import TYPE_CHECKING
+from bisect import bisect_left
+from collections.abc import Callable
 
 import numpy as np
 from msgspec import structs
 
-from zfd.analysis.quality import QualityTally
-from zfd.bus.messages import Position
+from zfd.bus.messages import Position, State
 from zfd.bus.publisher import Publisher
 from zfd.core.arrays import Array, Grey, Records
 from zfd.core.events import Event
@@ -15,12 +15,11 @@ from zfd.core.rows import ARENA_ROW, FRAME_ROW, GROUP_ROWS, MERGED, TRACK_ROW, B
 from zfd.core.timing import clock_s
 from zfd.layouts.accounting import Accountant
 from zfd.service import wire
+from zfd.service.identity_link import IdentityLink
+from zfd.service.reporting import Progress
 from zfd.store.queueing import Batch, QueuedWriter
 from zfd.store.writer import Naming
 from zfd.tracking.tracker import Tracker
-
-if TYPE_CHECKING:
-    from zfd.service.identity_link import IdentityLink
 
 COMMIT_S = 0.5
 """The most that a killed process loses."""
@@ -37,17 +36,22 @@ class Pipeline:
         writer: QueuedWriter,
         publisher: Publisher | None,
         gap_cause: str,
-        identity: "IdentityLink | None" = None,
+        identity: IdentityLink | None,
+        watcher: Callable[[Block, list[Event]], None],
+        first_frame: int = 0,
     ) -> None:
+        """`watcher` sees each block on its way to the writer."""
+        self.held_from: wire.Frame | None = None
+        """This frame and later ones are published but not yet stored: they may prove an outage."""
+        self._watcher, self._next_frame = watcher, first_frame
         self.frames = self.dropped = self.fish_seen = 0
-        self.quality = QualityTally(tracker.layout)
         self._name, self._tracker, self._accountant = name, tracker, accountant
         self._writer, self._publisher, self._gap_cause = writer, publisher, gap_cause
         self._identity, layout = identity, tracker.layout
         self._arenas = [layout.arenas[index].name for index in layout.track_arenas()]
         self._batch_frames = GROUP_ROWS // (len(self._arenas) + len(layout.arenas))
         self.last: wire.Frame | None = None
-        self._heads: list[tuple[int, float, int]] = []
+        self._heads: list[tuple[int, float, int, float]] = []
         self._tracks: list[bytes] = []
         self._arena_rows: list[bytes] = []
         self._events: list[Event] = []
@@ -61,47 +65,66 @@ class Pipeline:
         if self._publisher:
             self._publish_tracks(self._publisher, head, tracks)
         for event in events:
-            self._report(event)
+            self.report(event)
         if self._identity:
             self._identity.follow(head, pixels, chroma, tracks)
         time_s = np.nan if head.time_s is None else head.time_s
-        self._heads.append((head.frame, time_s, head.captured_ns))
+        self._heads.append((head.frame, time_s, head.captured_ns, self._tracker.light(pixels)))
         self._tracks.append(tracks.tobytes())
         self._arena_rows.append(arenas.tobytes())
-        self.frames, self.last = self.frames + 1, head
+        self.frames, self.last, self._next_frame = self.frames + 1, head, head.frame + 1
 
     def note_gap(self, next_frame: int, time_s: float | None = None) -> None:
         """Record the frames before `next_frame` that never came."""
-        last = self.last
-        first = last.frame + 1 if last else 0
+        last, first = self.last, self._next_frame
         if next_frame <= first:
             return
-        start_s = last.time_s if last else (None if time_s is None else 0.0)
+        start_s = last.time_s if last else time_s
         if last and start_s is not None and time_s is not None:
-            start_s += (time_s - start_s) / (next_frame - last.frame)
+            start_s += (time_s - start_s) / (next_frame - first + 1)
         self.dropped += next_frame - first
-        self._report(Event("gap", first, start_s, frames=next_frame - first, cause=self._gap_cause))
+        self.report(Event("gap", first, start_s, frames=next_frame - first, cause=self._gap_cause))
+
+    def interrupt(self, cause: str) -> tuple[int, float]:
+        """Start an outage, which takes in the frames held; return the last frame and time kept."""
+        assert self.last
+        last, time_s = self.last.frame, self.last.time_s or 0.0
+        if self.held_from:
+            kept = self._storable()
+            del self._heads[kept:], self._tracks[kept:], self._arena_rows[kept:]
+            last, time_s = self.held_from.frame - 1, self.held_from.time_s or 0.0
+        self.held_from, self._next_frame = None, last + 1
+        self._tracker.interrupt()
+        self.report(Event("outage", last + 1, time_s, cause=cause))
+        self.commit(now=True)
+        self.fish_seen = 0
+        return last, time_s
 
     def commit(self, now: bool = False) -> None:
-        """Hand what has gathered to the writer, when it is time."""
-        count, identity = len(self._heads), self._identity
+        """Take the identifier's answers and, when it is time, hand what has gathered to the
+        writer."""
+        identity = self._identity
         if identity:
             identity.receive()
             while identity.events:
-                self._report(identity.events.pop(0))
-        if not (now or count >= self._batch_frames or time.monotonic() >= self._commit_s):
+                self.report(identity.events.pop(0))
+        if not (
+            now or len(self._heads) == self._batch_frames or time.monotonic() >= self._commit_s
+        ):
             return
-        block = None
+        block, count = None, self._storable()
+        events, self._events = self._events, []
         if count:
             block = Block(
-                np.array(self._heads, FRAME_ROW),
-                np.frombuffer(b"".join(self._tracks), TRACK_ROW).reshape(count, len(self._arenas)),
-                np.frombuffer(b"".join(self._arena_rows), ARENA_ROW).reshape(count, -1),
+                np.array(self._heads[:count], FRAME_ROW),
+                np.frombuffer(b"".join(self._tracks[:count]), TRACK_ROW).reshape(
+                    count, len(self._arenas)
+                ),
+                np.frombuffer(b"".join(self._arena_rows[:count]), ARENA_ROW).reshape(count, -1),
             )
-            self.quality.add(block)
+            del self._heads[:count], self._tracks[:count], self._arena_rows[:count]
             self.fish_seen = int(np.count_nonzero(block.tracks["state"][-1]))
-        events, self._events = self._events, []
-        self._heads, self._tracks, self._arena_rows = [], [], []
+            self._watcher(block, events)
         self._commit_s = time.monotonic() + COMMIT_S
         names: list[Naming] = []
         if identity:
@@ -109,10 +132,31 @@ class Pipeline:
         if block or events or names:
             self._writer.put(Batch(block, events, names))
 
-    def _report(self, event: Event) -> None:
+    def report(self, event: Event) -> None:
+        """Store and publish an event."""
         self._events.append(event)
         if self._publisher:
             self._publisher.send("event", self._name, **structs.asdict(event))
+
+    def state(self) -> State:
+        """Say what the tracker makes of the frames that it gets."""
+        if self._tracker.scene is None or self.last is None:
+            return "starting"
+        return "tracking" if self._tracker.view else "blind"
+
+    def progress(self, state: State) -> Progress:
+        """Return the counts so far, with no frame rate."""
+        time_s = self.last.time_s if self.last else None
+        return Progress(
+            state, time_s, self.frames, self.dropped, 0, len(self._arenas), self.fish_seen
+        )
+
+    def _storable(self) -> int:
+        return (
+            bisect_left(self._heads, (self.held_from.frame,))
+            if self.held_from
+            else len(self._heads)
+        )
 
     def _publish_tracks(self, publisher: Publisher, head: wire.Frame, tracks: Records) -> None:
         first, zones = self._accountant.first_track, self._accountant.zones_now()

@@ -35,9 +35,9 @@ def first_shown(samples: list[Grey]) -> Grey:
     return samples[int(np.argmax(spreads >= spreads.max() / 4))]
 
 
-def prepare(choice: LayoutChoice, samples: list[Grey]) -> Prepared:
+def prepare(choice: LayoutChoice | Layout, samples: list[Grey]) -> Prepared:
     """Fit the layout to the picture and measure the fish."""
-    layout = choice.fit(first_shown(samples))
+    layout = choice if isinstance(choice, Layout) else choice.fit(first_shown(samples))
     given = [arena.fish for arena in layout.arenas]
     calibration = calibrate(samples, label_arenas(layout)[0], given, layout.tracking)
     if None not in given:

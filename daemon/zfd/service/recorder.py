@@ -12,8 +12,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, cast
 
+from zfd.analysis.quality import QualityTally
 from zfd.analysis.summary import Summary, summarise, with_identity
-from zfd.bus.messages import State
 from zfd.bus.publisher import Publisher
 from zfd.capture.source import SourceInfo
 from zfd.core.errors import ZfdError
@@ -35,9 +35,6 @@ from zfd.store.writer import RecordingWriter
 from zfd.tracking.background import to_grey
 from zfd.tracking.recalibration import Recalibrator
 from zfd.tracking.tracker import Tracker
-
-STALE_S = 0.25
-"""A live frame that has waited this long is dropped, so that the tracker catches up."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +82,7 @@ class Recorder:
 
     def run(self, stop: threading.Event, show: Callable[[Progress], None]) -> Summary:
         """Record. A failure after the first frame is in the summary, and keeps what was stored."""
-        info, store = self.info, self._store
+        info, store, quality = self.info, self._store, QualityTally(self.layout)
         header = Header(
             zfd_version=version("zfd"), name=info.name, source=info.addresses, live=info.live,
             timed=info.timed, started_utc=datetime.now(UTC), settings=self._job.settings,
@@ -97,13 +94,18 @@ class Recorder:
                 cause = "overload" if self._live else "unreadable"
                 self._identity = self._link_identifier()
                 parts = self._tracker, self._accountant, writer, self._publisher
-                pipeline = Pipeline(info.name, *parts, cause, self._identity)
+                pipeline = Pipeline(
+                    info.name, *parts, cause, self._identity, lambda block, _: quality.add(block)
+                )
                 ended = self._pump(pipeline, stop, Reporter(info.name, self._publisher, show))
             self._note_calibration()
             assert store.header
-            error = ended.error or writer.failure or (self._identity and self._identity.failure)
+            lost = writer.failure or (
+                writer.lost_frames and f"{store.folder} could not always be written"
+            )
+            error = ended.error or lost or (self._identity and self._identity.failure)
             summary = summarise(
-                store.header.setups[-1], self._accountant, pipeline.quality,
+                store.header.setups[-1], self._accountant, quality,
                 pipeline.dropped + writer.lost_frames, ended.notes, error or None,
             )  # fmt: skip
             store.seal()
@@ -141,40 +143,27 @@ class Recorder:
                 break
             if isinstance(head, wire.Frame) and pixels is not None:
                 heard_s = time.monotonic()
-                if not self._live or heard_s - head.monotonic_s < STALE_S:
+                if not self._live or heard_s - head.monotonic_s < wire.STALE_S:
                     pipeline.handle(head, pixels, self._feed.chroma)
                     if self._recalibrator:
                         self._recalibrator.offer(pixels, clock_s(head.frame, head.time_s))
             pipeline.commit()
             if reporter.is_due():
-                reporter.report(self._progress(pipeline, self._state(heard_s)))
+                stalled = time.monotonic() - heard_s > 2 * STALL_S
+                reporter.report(pipeline.progress("stalled" if stalled else pipeline.state()))
         pipeline.commit(now=True)
         if self._identity:
 
             def waiting() -> None:
                 pipeline.commit()
                 if reporter.is_due():
-                    reporter.report(self._progress(pipeline, "learning"))
+                    reporter.report(pipeline.progress("learning"))
 
             stop.clear()  # a second Ctrl-C gives the names up
             self._identity.finish(stop, waiting)
             pipeline.commit(now=True)
-        reporter.report(self._progress(pipeline, "ended"))
+        reporter.report(pipeline.progress("ended"))
         return ended
-
-    def _state(self, heard_s: float) -> State:
-        if time.monotonic() - heard_s > 2 * STALL_S:
-            return "stalled"
-        if self._tracker.scene is None:
-            return "starting"
-        return "tracking" if self._tracker.view else "blind"
-
-    def _progress(self, pipeline: Pipeline, state: State) -> Progress:
-        fish = len(self._tracker.tracks)
-        time_s = pipeline.last.time_s if pipeline.last else None
-        return Progress(
-            state, time_s, pipeline.frames, pipeline.dropped, 0, fish, pipeline.fish_seen
-        )
 
     def _note_calibration(self) -> None:
         if self._tracker.calibration:

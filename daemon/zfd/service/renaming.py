@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from zfd.core.errors import ZfdError
+from zfd.core.words import checked_name
 from zfd.identity.model import CARD_FILE, model_folder, rename_fish
-from zfd.layouts.model import checked_name
 from zfd.store import journal
 from zfd.store.header import HEADER_FILE
 
@@ -16,7 +16,7 @@ def rename(folder: Path, name: str, new_name: str) -> None:
         rename_fish(model, name, new_name)
         return
     with journal.editing(folder) as connection:
-        stored = {fish for (fish,) in connection.execute("SELECT DISTINCT fish FROM names")}
+        stored = {fish for (fish,) in connection.execute("SELECT DISTINCT fish FROM all_names")}
         if new_name in stored:
             raise ZfdError(f"{folder} already has a fish named {new_name}")
         journal.rename(connection, name, new_name)

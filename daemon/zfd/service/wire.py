@@ -1,6 +1,6 @@
 """What capture and the tracker say to each other: a MessagePack head, then any pixels.
 
-    capture → tracker   Opened, Sample…, Surveyed, [waits for Go], Frame…, Ended
+    capture → tracker   Waiting…, Opened, Sample…, Surveyed, [waits for Go], Frame…, Ended
     tracker → capture   Go
 
 Ended may come at any point. The job itself goes over standard input, since an address may hold a
@@ -14,18 +14,32 @@ from zfd.capture.source import SourceInfo
 QUEUED_FRAMES = 12
 """On each side of the socket."""
 SOCKET_BYTES = 4 << 20
+STALE_S = 0.25
+"""A live frame that has waited this long is dropped, so that the tracker catches up."""
+COUNTING_S = 5.0
+"""How long a camera is watched when its fish must be counted."""
 WATCH_S = 0.7
 """Long enough for a swimming fish to leave its place."""
 
 
 class CaptureJob(msgspec.Struct, frozen=True):
-    """What to read. A live source is surveyed by watching it for `watch_s`."""
+    """What to read. A live source is surveyed by watching it for `watch_s`.
+
+    When `persistent`, opening is tried until it works, and a file is repeated.
+    """
 
     addresses: list[str]
     fps: float | None = None
     duration_s: float | None = None
     realtime: bool = False
     watch_s: float = WATCH_S
+    persistent: bool = False
+
+
+class Waiting(msgspec.Struct, frozen=True, tag=True):
+    """The source could not be opened, and will be tried again."""
+
+    error: str
 
 
 class Opened(msgspec.Struct, frozen=True, tag=True):
@@ -74,4 +88,4 @@ class Go(msgspec.Struct, frozen=True):
     colour: bool = False
 
 
-Head = Opened | Sample | Surveyed | Frame | Ended
+Head = Waiting | Opened | Sample | Surveyed | Frame | Ended

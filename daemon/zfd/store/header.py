@@ -15,8 +15,18 @@ SCENE_FILE = "scene.png"
 VIDEO_FILE = "video.mp4"
 SUMMARY_FILE = "summary.json"
 JOURNAL_FILE = "journal.sqlite"
+HISTORY_FILE = "history.sqlite"
 LAYOUT_FILE = "layout.toml"
-OWN_FILES = HEADER_FILE, SCENE_FILE, VIDEO_FILE, SUMMARY_FILE, JOURNAL_FILE, LAYOUT_FILE
+SEGMENTS_FOLDER = "segments"
+OWN_FILES = (
+    HEADER_FILE,
+    SCENE_FILE,
+    VIDEO_FILE,
+    SUMMARY_FILE,
+    JOURNAL_FILE,
+    HISTORY_FILE,
+    LAYOUT_FILE,
+)
 
 
 class Measured(msgspec.Struct, frozen=True):
@@ -38,6 +48,8 @@ class Setup(msgspec.Struct, frozen=True):
     first_track: int
     fish_estimated: bool = False
     measured: Measured | None = None
+    origin: str = ""
+    """Stands for the config from which a service fitted the layout."""
 
 
 class Header(msgspec.Struct, frozen=True, kw_only=True):
@@ -52,6 +64,12 @@ class Header(msgspec.Struct, frozen=True, kw_only=True):
     started_utc: datetime
     settings: dict[str, Any]
     setups: tuple[Setup, ...] = ()
+
+
+def segment_paths(folder: Path, first_frame: int) -> tuple[Path, Path]:
+    """Return the files of a segment's tracks and of its arenas."""
+    stem = folder / SEGMENTS_FOLDER / f"{first_frame:012}"
+    return Path(f"{stem}.tracks.parquet"), Path(f"{stem}.arenas.parquet")
 
 
 def read_header(folder: Path) -> Header:

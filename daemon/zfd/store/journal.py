@@ -1,4 +1,8 @@
-"""journal.sqlite: the newest rows, the index of sealed segments, events and names."""
+"""A recording's two databases.
+
+journal.sqlite takes every commit, and is emptied each hour: its rows into a segment, and its events
+and names into history.sqlite, which also has a summary of each minute.
+"""
 
 import sqlite3
 from collections.abc import Iterator
@@ -9,56 +13,83 @@ import numpy as np
 
 from zfd.core.errors import ZfdError
 from zfd.core.rows import ARENA_ROW, FRAME_ROW, TRACK_ROW, Block
-from zfd.store.header import JOURNAL_FILE
+from zfd.store.header import HISTORY_FILE, JOURNAL_FILE
 
-SCHEMA = """
-CREATE TABLE IF NOT EXISTS blocks (
-    first_frame INTEGER PRIMARY KEY, last_frame INTEGER, first_s REAL, last_s REAL,
-    setup INTEGER, last_tracklet INTEGER, frames BLOB, tracks BLOB, arenas BLOB
+EXTENT = """first_frame INTEGER PRIMARY KEY, last_frame INTEGER, first_s REAL, last_s REAL,
+    setup INTEGER, last_tracklet INTEGER, last_ns INTEGER"""
+LOGS = """
+CREATE TABLE IF NOT EXISTS {0}.events (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, frame INTEGER, clock_s REAL, kind TEXT, body TEXT
 );
-CREATE TABLE IF NOT EXISTS segments (
-    first_frame INTEGER PRIMARY KEY, last_frame INTEGER, first_s REAL, last_s REAL,
-    setup INTEGER, last_tracklet INTEGER
-);
-CREATE TABLE IF NOT EXISTS events (
-    id INTEGER PRIMARY KEY, frame INTEGER, clock_s REAL, kind TEXT, body TEXT
-);
-CREATE INDEX IF NOT EXISTS events_by_time ON events (clock_s);
-CREATE TABLE IF NOT EXISTS names (
-    id INTEGER PRIMARY KEY, tracklet INTEGER, fish TEXT, confidence REAL, origin TEXT,
+CREATE INDEX IF NOT EXISTS {0}.events_by_time ON events (clock_s);
+CREATE INDEX IF NOT EXISTS {0}.rare_events ON events (kind, clock_s) WHERE {1};
+CREATE TABLE IF NOT EXISTS {0}.names (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, tracklet INTEGER, fish TEXT, confidence REAL, origin TEXT,
     written_utc TEXT DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ'))
 );
-CREATE INDEX IF NOT EXISTS names_by_tracklet ON names (tracklet);
+CREATE INDEX IF NOT EXISTS {0}.names_by_tracklet ON names (tracklet);
 """
+COMMON_KINDS = "enter", "exit", "cross"
+IS_RARE = f"kind NOT IN {COMMON_KINDS}"
+SCHEMA = f"""
+CREATE TABLE IF NOT EXISTS blocks ({EXTENT}, frames BLOB, tracks BLOB, arenas BLOB);
+CREATE TABLE IF NOT EXISTS segments ({EXTENT});
+{LOGS.format("main", IS_RARE)}
+{LOGS.format("history", IS_RARE)}
+CREATE TABLE IF NOT EXISTS history.minutes (
+    minute INTEGER, setup INTEGER, arena INTEGER, segment INTEGER, unix_s REAL, frames INTEGER,
+    found INTEGER, activity_px INTEGER, activity_frames INTEGER, disturbed INTEGER, blind INTEGER,
+    light REAL, PRIMARY KEY (minute, setup, arena, segment)
+) WITHOUT ROWID;
+"""
+VIEWS = "".join(
+    f"CREATE TEMP VIEW all_{log} AS SELECT * FROM history.{log} UNION ALL SELECT * FROM main.{log}"
+    f" WHERE id > (SELECT ifnull(max(id), 0) FROM history.{log});"
+    for log in ("events", "names")
+)
+"""A row may be in both databases for a moment, or after a crash."""
 
 
-def open_for_writing(folder: Path) -> sqlite3.Connection:
-    """Open or make the journal. What it commits survives the death of the process."""
-    connection = sqlite3.connect(folder / JOURNAL_FILE, timeout=30, check_same_thread=False)
+def _connect(folder: Path, mode: str) -> sqlite3.Connection:
+    journal, history = (
+        f"{(folder / f).resolve().as_uri()}?mode={mode}" for f in (JOURNAL_FILE, HISTORY_FILE)
+    )
+    connection = sqlite3.connect(journal, uri=True, timeout=30, check_same_thread=False)
+    try:
+        connection.execute("ATTACH ? AS history", (history,))
+        connection.executescript(f"PRAGMA temp_store = MEMORY; {VIEWS}")
+    except sqlite3.Error:
+        connection.close()
+        raise
+    return connection
+
+
+def open_for_writing(folder: Path, new: bool) -> sqlite3.Connection:
+    """Open or make the databases. What they commit survives the death of the process."""
+    connection = _connect(folder, "rwc" if new else "rw")
     connection.executescript(
-        "PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
-        f"PRAGMA journal_size_limit = 16000000; BEGIN; {SCHEMA} COMMIT;"
+        "PRAGMA main.auto_vacuum = FULL;" * new + "PRAGMA journal_mode = WAL;"
+        "PRAGMA main.synchronous = NORMAL; PRAGMA history.synchronous = FULL;"
+        "PRAGMA main.journal_size_limit = 8000000; PRAGMA history.journal_size_limit = 8000000;"
+        f"BEGIN; {SCHEMA} COMMIT;"
     )
     return connection
 
 
 def open_snapshot(folder: Path) -> sqlite3.Connection:
-    """Open the journal as it is now, whatever a writer does to it later."""
-    address = (folder / JOURNAL_FILE).resolve().as_uri()
-    connection = sqlite3.connect(f"{address}?mode=ro", uri=True, timeout=30)
+    """Open the databases as they are now, whatever a writer does to them later."""
+    connection = _connect(folder, "ro")
     connection.execute("BEGIN")
+    # The journal is pinned first, so that whatever has left it is already in the history.
+    connection.execute("SELECT 1 FROM main.blocks LIMIT 1").fetchall()
     return connection
 
 
 @contextmanager
 def editing(folder: Path) -> Iterator[sqlite3.Connection]:
-    """Give a transaction on a journal, which a recorder may be writing to as well."""
-    address = (folder / JOURNAL_FILE).resolve().as_uri()
+    """Give a transaction on a recording, which a recorder may be writing to as well."""
     try:
-        with (
-            closing(sqlite3.connect(f"{address}?mode=rw", uri=True, timeout=30)) as connection,
-            connection,
-        ):
+        with closing(_connect(folder, "rw")) as connection, connection:
             connection.execute("BEGIN IMMEDIATE")
             yield connection
     except sqlite3.Error as error:
@@ -67,16 +98,18 @@ def editing(folder: Path) -> Iterator[sqlite3.Connection]:
 
 def rename(connection: sqlite3.Connection, name: str | None, new_name: str | None) -> None:
     """Give every tracklet of one name another."""
-    connection.execute("UPDATE names SET fish = ? WHERE fish = ?", (new_name, name))
+    for database in ("main", "history"):
+        connection.execute(f"UPDATE {database}.names SET fish = ? WHERE fish = ?", (new_name, name))
 
 
 def insert_block(connection: sqlite3.Connection, setup: int, block: Block) -> None:
     """Add the next frames."""
     frames, clock_s = block.frames["frame"].tolist(), block.clock_s().tolist()
     last_tracklet = int(block.tracks["tracklet"].max(initial=-1))
-    extent = frames[0], frames[-1], clock_s[0], clock_s[-1], setup, last_tracklet
+    last_ns = int(block.frames["captured_ns"][-1])
+    extent = frames[0], frames[-1], clock_s[0], clock_s[-1], setup, last_tracklet, last_ns
     connection.execute(
-        "INSERT INTO blocks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO blocks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (*extent, *(rows.tobytes() for rows in block)),
     )
 

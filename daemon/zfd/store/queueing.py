@@ -56,6 +56,8 @@ class QueuedWriter:
                 gaps, self._gaps = self._gaps, []
             try:
                 self._writer.append(batch.block, gaps + batch.events, batch.names)
+                if self._live and batch.block:
+                    self.failure = None
             except (OSError, sqlite3.Error) as error:
                 with self._gaps_lock:
                     self._gaps[:0] = gaps
@@ -65,7 +67,7 @@ class QueuedWriter:
         self.failure = reason
         if batch.block is None:
             return
-        (first, time_s, _), (last, _, _) = batch.block.frames[[0, -1]].tolist()
+        (first, time_s, *_), (last, *_) = batch.block.frames[[0, -1]].tolist()
         with self._gaps_lock:
             self.lost_frames += len(batch.block.frames)
             if self._gaps and self._gaps[-1].frame + (self._gaps[-1].frames or 0) == first:

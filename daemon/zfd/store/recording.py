@@ -18,6 +18,7 @@ from zfd.core.rows import Block, regroup
 from zfd.layouts.file import read_layout
 from zfd.store import journal, segments, tables
 from zfd.store.header import read_header
+from zfd.store.minutes import read_minutes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,6 +47,19 @@ class Recording:
         """Return a row for each event."""
         return pa.concat_tables(self.event_tables(start_s, end_s)).to_pandas()
 
+    def minutes(self, start_s: float = 0, end_s: float = math.inf) -> "pd.DataFrame":
+        """Return a row for each arena in each minute that has frames. It is quick for any span."""
+        return pa.concat_tables(self.minute_tables(start_s, end_s)).to_pandas()
+
+    def minute_tables(self, start_s: float = 0, end_s: float = math.inf) -> Iterator[pa.Table]:
+        """Yield `minutes`, after an empty table."""
+        if not self.header.timed:
+            raise ZfdError(f"{self.folder} has no times, and so no minutes; record it with --fps")
+        with self._snapshot() as connection:
+            sums = read_minutes(connection, self.layouts, start_s // 60, end_s / 60)
+        table = tables.minute_table(sums[sums[:, 1] < len(self.layouts)], self.layouts)
+        yield from (table.slice(0, 0), table)
+
     def track_tables(self, start_s: float = 0, end_s: float = math.inf) -> Iterator[pa.Table]:
         """Yield `tracks` in pieces, for recordings too long to hold in memory."""
         yield tables.TRACKS.empty_table()
@@ -71,11 +85,13 @@ class Recording:
         self, start_s: float = 0, end_s: float = math.inf, kind: str | None = None
     ) -> Iterator[Event]:
         """Yield the events, or those of one kind, in time order."""
+        of_kind = "AND kind = :kind" if kind else ""
+        of_kind += f" AND {journal.IS_RARE}" if kind and kind not in journal.COMMON_KINDS else ""
         with self._snapshot() as connection:
             for (body,) in connection.execute(
-                "SELECT body FROM events WHERE clock_s >= ? AND clock_s < ?"
-                " AND kind = ifnull(?, kind) ORDER BY clock_s, id",
-                (start_s, end_s, kind),
+                "SELECT body FROM all_events WHERE clock_s >= :start AND clock_s < :end"
+                f" {of_kind} ORDER BY clock_s, id",
+                {"start": start_s, "end": end_s, "kind": kind},
             ):
                 yield msgspec.json.decode(body, type=Event)
 
@@ -94,10 +110,9 @@ class Recording:
         with self._snapshot() as connection:
             return dict(
                 connection.execute(
-                    "SELECT tracklet, fish FROM names"
-                    " WHERE tracklet IN (SELECT value FROM json_each(?))"
-                    " ORDER BY origin = 'user', id",
-                    (str(tracklets.tolist()),),
+                    "SELECT tracklet, fish FROM all_names"
+                    f" WHERE tracklet IN ({', '.join(map(str, tracklets.tolist()))})"
+                    " ORDER BY origin = 'user', id"
                 )
             )
 

@@ -10,21 +10,14 @@ import pyarrow.parquet as pq
 from zfd.core.arrays import Array, Records
 from zfd.core.files import whole_file
 from zfd.core.rows import ARENA_ROW, FRAME_ROW, TRACK_ROW, Block, regroup
-
-FOLDER = "segments"
-
-
-def segment_paths(folder: Path, first_frame: int) -> tuple[Path, Path]:
-    """Return the files of a segment's tracks and of its arenas."""
-    stem = folder / FOLDER / f"{first_frame:012}"
-    return Path(f"{stem}.tracks.parquet"), Path(f"{stem}.arenas.parquet")
+from zfd.store.header import SEGMENTS_FOLDER, segment_paths
 
 
 def write_segment(
     folder: Path, first_frame: int, first_track: int, blocks: Iterable[Block]
 ) -> None:
     """Write successive blocks of one setup, holding only one row group in memory."""
-    (folder / FOLDER).mkdir(exist_ok=True)
+    (folder / SEGMENTS_FOLDER).mkdir(exist_ok=True)
     tracks_path, arenas_path = segment_paths(folder, first_frame)
     with whole_file(tracks_path) as tracks_file, whole_file(arenas_path) as arenas_file:
         writers: list[pq.ParquetWriter] = []

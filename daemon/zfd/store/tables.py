@@ -30,6 +30,7 @@ ACTIVITY = pa.schema(
         ("activity_px", pa.int64()),
         ("activity_share", pa.float64()),
         *[(name, pa.bool_()) for name in ("disturbed", "blind")],
+        ("light", pa.float64()),
         ("captured_utc", pa.timestamp("us", "UTC")),
     ]
 )
@@ -40,7 +41,7 @@ EVENTS = pa.schema(
         ("track", pa.int64()),
         *[(name, pa.string()) for name in ("zone", "sensor", "direction", "cause")],
         *[(name, pa.int64()) for name in ("frames", "dx_px", "dy_px")],
-        ("ratio", pa.float64()),
+        *[(name, pa.float64()) for name in ("ratio", "duration_s")],
         *[(name, pa.string()) for name in ("fish", "was")],
         *[(name, pa.int64()) for name in ("tracklet", "first_frame")],
     ]
@@ -92,9 +93,31 @@ def activity_table(block: Block, layout: Layout, areas_px: Array) -> pa.Table:
         pa.array((block.arenas["activity_px"] / areas_px).round(8).ravel(), mask=unknown),
         rows["disturbed"],
         rows["blind"],
+        _rounded(np.repeat(block.frames["light"], count), 1),
         pa.array(np.repeat(block.frames["captured_ns"] // 1000, count), ACTIVITY[-1].type),
     ]
     return pa.table(columns, schema=ACTIVITY)
+
+
+def minute_table(sums: Array, layouts: list[Layout]) -> pa.Table:
+    """Return what `read_minutes` gave as means and shares."""
+    minute, setup, arena, unix_s, frames, found, activity, known, disturbed, blind, light = sums.T
+    arenas = [
+        layouts[int(each)].arenas[int(index)] for each, index in zip(setup, arena, strict=True)
+    ]
+    with np.errstate(invalid="ignore"):
+        columns = {
+            "time_s": 60 * minute,
+            "utc": pa.array((unix_s * 1e6).astype(np.int64), pa.timestamp("us", "UTC")),
+            "arena": pa.array([each.name for each in arenas], pa.string()),
+            "frames": frames.astype(np.int64),
+            "found_share": _rounded(found / frames / [each.fish for each in arenas], 4),
+            "activity_px": _rounded(activity / known, 3),
+            "disturbed_share": _rounded(disturbed / frames, 4),
+            "blind_share": _rounded(blind / frames, 4),
+            "light": _rounded(light / frames, 1),
+        }
+    return pa.table(columns)
 
 
 def event_table(events: list[Event]) -> pa.Table:

@@ -53,7 +53,7 @@ class Tracker:
         self._conditions = Conditions([arena.name for arena in layout.arenas])
         self._tracklets = first_tracklet
         self._last: tuple[int, float] | None = None
-        self._growth_s = 0.0
+        self._growth_s, self._interrupted = 0.0, False
         if calibration:
             self.adopt(calibration)
 
@@ -63,6 +63,9 @@ class Tracker:
         last_frame, last_s = self._last or (frame - 1, now_s)
         self._last = frame, now_s
         steps, elapsed_s = frame - last_frame, now_s - last_s
+        if self._interrupted:
+            self.tracks["unseen_s"] += elapsed_s
+            steps, elapsed_s, self._interrupted = steps + 1, 0.0, False
         scene, conditions = self.scene, self._conditions
         conditions.begin(frame, time_s, now_s)
         if scene is None:
@@ -97,6 +100,10 @@ class Tracker:
             self._follow_growth(scene, elapsed_s)
         return Tracked(rows, arenas, conditions.events)
 
+    def interrupt(self) -> None:
+        """Take note that frames are lacking for longer than any fish can be followed."""
+        self.tracks["state"], self._interrupted = MISSING, True
+
     def adopt(self, calibration: Calibration) -> None:
         """Go on with another calibration. Tracks carry over if it describes the same fish."""
         old, scene = self.scene, Scene(calibration, self.segmenter, self.layout.tracking)
@@ -116,6 +123,10 @@ class Tracker:
             ground[box] = sign * np.maximum(sign * ground[box], sign * known[box])
         scene.background.set_contrast(calibration.contrast)
         self.tracks["mass"] = 0
+
+    def light(self, pixels: Grey) -> float:
+        """Return the mean grey level of the frame just tracked."""
+        return self.scene.level if self.scene else float(pixels[::16, ::16].mean())
 
     def _find_nothing(self, elapsed_s: float) -> Tracked:
         self.tracks["state"] = MISSING

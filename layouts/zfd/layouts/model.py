@@ -1,24 +1,17 @@
 """What a layout says. The field names are the keys of the TOML file."""
 
 import math
-import re
-import unicodedata
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta, field
 
-from zfd.core.errors import ZfdError
+from zfd.core.toml import Table
+from zfd.core.words import Name
 
 FORMAT_VERSION = 1
 MAX_FISH = 300
 MAX_PX = 100_000
 
-# A name starts with a letter or digit, so that no spreadsheet takes it for a formula.
-NAME_PATTERN = r"^[^\W_](?:[\w .()+-]|[^\x00-\xa0\s]){0,63}\Z"
-Name = Annotated[str, Meta(pattern=NAME_PATTERN)]
-NAME_RULE = (
-    "a name starts with a letter or digit and has up to 64 letters, digits, spaces and _.()+-"
-)
 Px = Annotated[float, Meta(ge=-MAX_PX, le=MAX_PX)]
 Positive = Annotated[float, Meta(gt=0, le=MAX_PX**2)]
 Point = tuple[Px, Px]
@@ -30,19 +23,7 @@ MARGIN_SHARE = 0.015
 MIN_MARGIN_PX = 2.0
 
 
-def checked_name(name: str) -> str:
-    """Return a name in its usual Unicode form, or refuse it."""
-    name = unicodedata.normalize("NFC", name)
-    if not re.match(NAME_PATTERN, name):
-        raise ZfdError(f"{name!r} cannot be used: {NAME_RULE}")
-    return name
-
-
-class _Table(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
-    """A TOML table in which a mistyped key is an error."""
-
-
-class Region(_Table, frozen=True, kw_only=True):
+class Region(Table, frozen=True, kw_only=True):
     """A part of the picture, given by one of three shapes."""
 
     rect: tuple[Px, Px, Px, Px] | None = None
@@ -78,7 +59,7 @@ class Zone(Region, frozen=True, kw_only=True):
     name: Name
 
 
-class Sensor(_Table, frozen=True, kw_only=True):
+class Sensor(Table, frozen=True, kw_only=True):
     """A wall between two zones, a line or a circle that counts passages."""
 
     name: Name
@@ -111,7 +92,7 @@ class Arena(Region, frozen=True, kw_only=True):
         return min([usual, *(min(zone.extent_px()) / 4 for zone in self.zones)])
 
 
-class Overrides(_Table, frozen=True, kw_only=True):
+class Overrides(Table, frozen=True, kw_only=True):
     """Settings for odd rigs. What is left unset is measured from the footage."""
 
     threshold: Annotated[float, Meta(ge=1, le=254)] | None = None
@@ -120,7 +101,7 @@ class Overrides(_Table, frozen=True, kw_only=True):
     polarity: Polarity | None = None
 
 
-class Layout(_Table, frozen=True, kw_only=True):
+class Layout(Table, frozen=True, kw_only=True):
     """The arenas of one picture. Shapes are in pixels of the picture after `rotation_deg`."""
 
     format_version: int = FORMAT_VERSION

@@ -8,12 +8,13 @@ import numpy as np
 
 from zfd.core.arrays import Array
 from zfd.core.errors import ZfdError
+from zfd.core.words import checked_name
 from zfd.identity.gallery import Gallery, Window, read_gallery
 from zfd.identity.matching import CONFLICT, Rule, match_by_majority, match_optimally
 from zfd.identity.model import Backbone, Card, Fish, Preparation, require_training
 from zfd.identity.photos import Photo, grouped_photos, load_photos, photos_under, read_day
 from zfd.identity.running import Model
-from zfd.layouts.model import MAX_FISH, checked_name
+from zfd.layouts.model import MAX_FISH
 from zfd.models.augmenting import Strength
 from zfd.models.backbones import RECIPES, default_backbone
 from zfd.models.learning import Learner, fit_and_measure

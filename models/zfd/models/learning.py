@@ -142,7 +142,8 @@ class Learner:
             card = self._as_now(folder)
             version = Version(
                 number=card.last_number + 1, trained_utc=datetime.now(UTC), outputs=self.outputs,
-                pictures=len(gallery.fish), days=tuple(np.unique(gallery.days).astype(str).tolist()),
+                pictures=len(gallery.fish),
+                days=tuple(np.unique(gallery.days).astype(str).tolist()),
                 accuracy=measure.accuracy, held_back=measure.held_back,
             )  # fmt: skip
             with whole_file(network_file(folder, version.number)) as partial:

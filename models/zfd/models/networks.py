@@ -57,7 +57,7 @@ def inception_v3(size_px: tuple[int, int], weights: Weights) -> keras.Model:
     trunk = keras.applications.InceptionV3(include_top=False, weights=None, input_tensor=levels)
     units = sorted(
         (key.removesuffix(".conv.weight") for key in weights if key.endswith(".conv.weight")),
-        key=lambda name: name.replace("branch_pool", "branchz"),
+        key=lambda name: name.replace("branch_pool", "branchz").replace("branch5x5", "branch2"),
     )
 
     def created(kind: type) -> list[Any]:

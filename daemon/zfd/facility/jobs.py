@@ -1,0 +1,95 @@
+"""What the supervisor tells a tank's process, and what it hears back twice a second."""
+
+import hashlib
+from pathlib import Path
+
+import msgspec
+
+from zfd.core.errors import ZfdError
+from zfd.facility.config import Config, Tank, expand
+from zfd.identity.model import require_training
+from zfd.layouts.fitting import LayoutChoice
+from zfd.layouts.model import Layout
+from zfd.service.reporting import Progress
+
+
+class Limits(msgspec.Struct, frozen=True):
+    """When a tank's own conditions are alerts. `lights` are minutes of the day, on and off."""
+
+    missing_s: float
+    motionless_s: float
+    lights_s: float
+    activity_ratio: float
+    lights: tuple[int, int] | None
+    rules: tuple[tuple[str, str, str, float], ...]
+
+
+class TankJob(msgspec.Struct, frozen=True):
+    """All that a tank runs on: a change to any of it restarts that tank.
+
+    `shown_source` is the source as the config has it. `origin` stands for the layout's content.
+    """
+
+    name: str
+    folder: str
+    source: str
+    shown_source: str
+    secrets: tuple[str, ...]
+    fish: int | None
+    layout: str | None
+    origin: str
+    fps: float | None
+    frozen_s: float
+    retention_s: float | None
+    training: tuple[str, ...]
+    retrain_s: float
+    limits: Limits
+
+
+class Report(msgspec.Struct, frozen=True):
+    """A tank's heartbeat. A condition is its text, '' when all is well, or absent when unknown."""
+
+    progress: Progress
+    cause: str | None = None
+    conditions: dict[str, str] = {}
+
+
+def tank_jobs(config: Config, path: Path) -> dict[str, TankJob]:
+    """Return each tank's job, once its layout and secrets are found to be in order."""
+    jobs = {}
+    for index, tank in enumerate(config.tanks):
+        try:
+            jobs[tank.name] = _job(config, tank, path)
+        except ZfdError as error:
+            raise ZfdError(f"{path}: tank[{index}].{error}") from None
+    return jobs
+
+
+def _job(config: Config, tank: Tank, path: Path) -> TankJob:
+    source, secrets = expand(tank.source, "source")
+    key = "layout"
+    try:
+        layout = LayoutChoice(tank.layout).load()
+        key = "identify"
+        if tank.identify:
+            require_training()
+    except ZfdError as error:
+        raise ZfdError(f"{key}: {error}") from None
+    zones = {z.name for a in layout.arenas for z in a.zones} if isinstance(layout, Layout) else None
+    for number, rule in enumerate(tank.rules):
+        if zones is not None and rule.zone not in zones:
+            raise ZfdError(f"rule[{number}].zone: the layout has no zone named {rule.zone!r}")
+    alerts = config.alerts
+    lights = None if tank.lights_on is None else (int(tank.lights_on), int(tank.lights_off or 0))
+    limits = Limits(
+        float(alerts.fish_missing), float(alerts.motionless), float(alerts.lights),
+        alerts.activity_ratio, lights,
+        tuple((rule.name, rule.zone, rule.event, float(rule.after)) for rule in tank.rules),
+    )  # fmt: skip
+    return TankJob(
+        tank.name, str(config.folder(tank)), source, tank.source, tuple(secrets), tank.fish,
+        tank.layout, hashlib.sha256(msgspec.json.encode([layout, tank.fish])).hexdigest()[:16],
+        tank.fps, float(tank.frozen_after), config.retention and float(config.retention),
+        ("retrain", str(path.absolute()), "--tank", tank.name) if tank.identify else (),
+        float(tank.retrain), limits,
+    )  # fmt: skip

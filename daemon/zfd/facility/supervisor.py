@@ -1,0 +1,195 @@
+"""The service's own process: starts the others, gathers their health, and tells people."""
+
+import fcntl
+import logging
+import os
+import shutil
+import threading
+import time
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import msgspec
+from apprise import Apprise
+
+from zfd.bus.messages import Status
+from zfd.bus.proxy import Proxy
+from zfd.bus.publisher import Publisher
+from zfd.core.errors import ZfdError
+from zfd.facility import systemd
+from zfd.facility.alerts import Alerter, receivers
+from zfd.facility.config import Config, read_config
+from zfd.facility.jobs import Report, tank_jobs
+from zfd.facility.metrics import serve_metrics
+from zfd.facility.supervised import Supervised
+from zfd.service.children import SocketFolder
+from zfd.service.reporting import STATUS_S, Progress
+
+TICK_S = 0.1
+FIXED_KEYS = "data_dir", "publish", "http"
+DISK_CLEAR = 1.2
+"""A disk alert clears at this multiple of its limit."""
+SERVICE = "zfd service"
+
+log = logging.getLogger("zfd")
+
+
+class Supervisor:
+    """Made ready by its constructor, which refuses a bad config before anything is started."""
+
+    def __init__(self, path: Path, stack: ExitStack) -> None:
+        self._path, self._config = path, read_config(path)
+        config = self._config
+        self._jobs, senders = tank_jobs(config, path), self._receivers(config)
+        stack.callback(os.close, _claim(Path(config.data_dir)))
+        sockets = stack.enter_context(closing(SocketFolder()))
+        self._endpoints = sockets.endpoint("proxy"), sockets.endpoint("identity")
+        keys = config.curve and (config.curve.key, config.curve.clients)
+        self._proxy = stack.enter_context(closing(Proxy(self._endpoints[0], config.publish, keys)))
+        self._publisher = stack.enter_context(closing(Publisher(self._endpoints[0], to_proxy=True)))
+        self._statuses: dict[str, Status] = {}
+        if config.http:
+            serve_metrics(config.http, lambda: self._statuses, self._free_bytes, stack)
+        self._alerter = Alerter(Path(config.data_dir))
+        self._alerter.send_to(senders)
+        self._tanks: dict[str, Supervised] = {}
+        self._identifier = Supervised(
+            "identifier", "zfd.service.identifier_process", self._endpoints[1]
+        )
+        self._down_s: dict[str, float] = {}
+        self._logged: dict[str, str] = {}
+        self._compiled = False
+        stack.callback(self._stop_children)
+
+    def run(self, stop: threading.Event, reload: threading.Event) -> None:
+        """Supervise until stopped."""
+        log.info("serving %d tank(s) on %s", len(self._jobs), self._config.publish)
+        systemd.notify("READY=1")
+        status_s = time.monotonic()
+        while not stop.is_set():
+            if reload.is_set():
+                reload.clear()
+                self._reload()
+            self._tend_children()
+            if time.monotonic() >= status_s:
+                status_s = max(status_s + STATUS_S, time.monotonic())
+                self._take_stock()
+            time.sleep(TICK_S)
+        systemd.notify("STOPPING=1")
+
+    def _receivers(self, config: Config) -> dict[str, Apprise]:
+        try:
+            return receivers(config.alerts.urls)
+        except ZfdError as error:
+            raise ZfdError(f"{self._path}: {error}") from None
+
+    def _reload(self) -> None:
+        systemd.notify(f"RELOADING=1\nMONOTONIC_USEC={time.monotonic_ns() // 1000}")
+        try:
+            config = read_config(self._path)
+            jobs, senders = tank_jobs(config, self._path), self._receivers(config)
+            changed = [
+                key for key in FIXED_KEYS if getattr(config, key) != getattr(self._config, key)
+            ]
+            changed += ["curve.key"] * (
+                getattr(config.curve, "key", 0) != getattr(self._config.curve, "key", 0)
+            )
+            if changed:
+                raise ZfdError(f"{self._path}: {changed[0]}: changing it needs a restart")
+            if config.curve:
+                self._proxy.allow(config.curve.clients)
+        except ZfdError as error:
+            log.error("the config is refused, and the old one stays: %s", error)
+        else:
+            self._config, self._jobs = config, jobs
+            self._alerter.send_to(senders)
+            log.info("reloaded: %d tank(s)", len(jobs))
+        systemd.notify("READY=1")
+
+    def _tend_children(self) -> None:
+        for name, tank in list(self._tanks.items()):
+            tank.watch()
+            if tank.job != self._jobs.get(name):
+                tank.ask_to_stop()
+                if tank.process is None:
+                    del self._tanks[name]
+        # The first fills Numba's cache alone; after it, no more start at once than there are cores.
+        self._compiled |= any(tank.beat for tank in self._tanks.values())
+        room = (os.cpu_count() or 1) if self._compiled else 1
+        room -= sum(tank.is_starting() for tank in self._tanks.values())
+        for name, job in self._jobs.items():
+            if name not in self._tanks:
+                self._tanks[name] = Supervised(
+                    name, "zfd.facility.tank_process", job, *self._endpoints
+                )
+            tank = self._tanks[name]
+            if room > 0 and tank.process is None:
+                tank.start_if_due()
+                room -= tank.is_starting()
+        self._identifier.watch()
+        if not any(job.training for job in self._jobs.values()):
+            self._identifier.ask_to_stop()
+        elif self._compiled:
+            self._identifier.start_if_due()
+
+    def _take_stock(self) -> None:
+        free_gb, least_gb = self._free_bytes() / 1e9, self._config.alerts.disk_gb
+        if free_gb < least_gb or free_gb >= DISK_CLEAR * least_gb:
+            text = f"{free_gb:.1f} GB are free in {self._config.data_dir}"
+            self._alerter.update(SERVICE, {"disk low": text * (free_gb < least_gb)})
+        self._statuses = {name: self._status(name, self._tanks[name]) for name in self._jobs}
+        up = sum(status.state != "down" for status in self._statuses.values())
+        systemd.notify(f"WATCHDOG=1\nSTATUS={up} of {len(self._jobs)} tanks are up")
+
+    def _status(self, name: str, tank: Supervised) -> Status:
+        report = Report(Progress("down" if tank.failure else "starting"), tank.failure)
+        if tank.beat:
+            try:
+                report = msgspec.json.decode(tank.beat, type=Report)
+            except msgspec.DecodeError:  # cut short in a full pipe
+                report = Report(Progress("stalled"))
+        progress, conditions = report.progress, dict(report.conditions)
+        if progress.fps > 0 and progress.state != "down":
+            self._down_s.pop(name, None)
+            conditions["camera down"] = ""
+        elif (tank.beat or tank.failure) and time.monotonic() - self._down_s.setdefault(
+            name, time.monotonic()
+        ) >= self._config.alerts.camera_down:
+            conditions["camera down"] = report.cause or "no frames are coming in"
+        if progress.state in ("tracking", "down") and self._logged.get(name) != progress.state:
+            self._logged[name] = progress.state
+            log.info("%s: %s", name, ": ".join(filter(None, [progress.state, report.cause])))
+        self._alerter.update(name, conditions)
+        alerts = self._alerter.active.get(SERVICE, {}) | self._alerter.active[name]
+        extra = {"cause": report.cause, "alerts": alerts, "restarts": tank.restarts}
+        status = self._publisher.send("status", name, **progress._asdict(), **extra)
+        assert isinstance(status, Status)
+        return status
+
+    def _free_bytes(self) -> int:
+        try:
+            return shutil.disk_usage(self._config.data_dir).free
+        except OSError:
+            return 0
+
+    def _stop_children(self) -> None:
+        children = [*self._tanks.values(), self._identifier]
+        for child in children:
+            child.ask_to_stop()
+        while any(child.process for child in children):
+            time.sleep(TICK_S / 2)
+            for child in children:
+                child.watch()
+
+
+def _claim(data_dir: Path) -> int:
+    """Lock the data folder for as long as the returned descriptor is open."""
+    try:
+        data_dir.mkdir(parents=True, exist_ok=True)
+        lock = os.open(data_dir, os.O_RDONLY)
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise ZfdError(f"{data_dir}: another zfd is serving this folder") from None
+    except OSError as error:
+        raise ZfdError(f"data_dir: cannot use {data_dir}: {error.strerror}") from None
+    return lock
