@@ -1,6 +1,8 @@
 """`zfd serve` under faults and load."""
 
 import random
+import subprocess
+import sys
 import time
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -20,11 +22,13 @@ from zfd.store.recording import Recording
 from zfd.store.writer import Naming, RecordingWriter
 
 
-def camera_clip(folder, width=800, height=600):
-    """A simulated tank as a network camera encodes it: 2 Mbit/s, a key frame every two seconds."""
+def camera_clip(folder, width=800, height=600, quality=23):
+    """A simulated tank as a network camera encodes it, with a key frame every two seconds."""
     with av.open(str(folder / "camera.mp4"), "w") as container:
-        stream = container.add_stream("libx264", 30, {"preset": "veryfast", "bf": "0", "g": "60"})
-        stream.width, stream.height, stream.bit_rate = width, height, 2_000_000 * width // 800
+        stream = container.add_stream(
+            "libx264", 30, {"preset": "veryfast", "crf": str(quality), "bf": "0", "g": "60"}
+        )
+        stream.width, stream.height = width, height
         for pixels, _ in SimTank(TankSpec(fish=8, width=width, height=height)).frames():
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "gray")))
         container.mux(stream.encode(None))
@@ -69,7 +73,7 @@ def _runs(process):
     return False
 
 
-VICTIMS = "capture_process", "tank_process", "serve", "all"
+VICTIMS = "capture_process", "zfd t", "serve", "all"
 
 
 def kills(folder):
@@ -101,17 +105,24 @@ def _dropped(service):
 
 
 def capacity(folder):
-    """800×600, H.264 at 2 Mbit/s, 30 frames/s, 8 simulated fish a tank; 30 s once all have
+    """800×600, H.264 at rate factor 23, 30 frames/s, 8 simulated fish a tank; 30 s once all have
     settled"""
     source = camera_clip(folder)
-    for count in (32, 48):
+    decoding = [
+        subprocess.Popen([sys.executable, "-m", "bench.peers", "decode", source]) for _ in range(8)
+    ]
+    start_s = time.monotonic()
+    for process in decoding:
+        process.wait()
+    yield "decoding alone would allow", f"{8 * 20 / (time.monotonic() - start_s):.0f} tanks"
+    for count in (32, 40):
         (own := folder / str(count)).mkdir()
         start_s = time.monotonic()
         with Service(own, tanks_of(source, count), kinds=["status"]) as service:
             with suppress(AssertionError):
-                wait_until(lambda: _all_running(service), 100)
+                wait_until(lambda: _all_running(service), 70)
             up_s = time.monotonic() - start_s
-            time.sleep(25)
+            time.sleep(15)
             early, _ = _dropped(service), psutil.cpu_percent()
             time.sleep(30)
             fps = np.mean([status.fps for status in service.statuses.values()])
@@ -131,8 +142,8 @@ def overload(folder):
     tanks = [tank | {"fps": 1000} for tank in tanks_of(camera_clip(folder), 4)]
     with Service(folder, tanks, kinds=["status", "tracks"]) as service:
         wait_until(lambda: _all_running(service))
-        for capture in service.family("tank_process"):
-            capture.nice(10)  # so that it is tracking, and not decoding, that falls behind
+        for tracker in service.family("zfd t"):
+            tracker.nice(10)  # so that it is tracking, and not decoding, that falls behind
         for elapsed_s in (20, 40, 60):
             service.latencies_ms.clear()
             time.sleep(20)
@@ -174,7 +185,8 @@ def soak(folder):
 def month(folder):
     """30 days on a fast clock through the writer: 8 fish, a frame a second, events and names"""
     header = Header(
-        zfd_version="0", name="t", source=(), live=True, timed=True, started_utc=datetime.now(UTC), settings={}
+        zfd_version="0", name="t", source=(), live=True, timed=True,
+        started_utc=datetime.now(UTC), settings={},
     )  # fmt: skip
     layout = Layout(size_px=(80, 60), arenas=(Arena(name="tank", fish=8, rect=(0, 0, 80, 60)),))
     rng, process = np.random.default_rng(0), psutil.Process()

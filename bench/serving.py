@@ -82,7 +82,7 @@ class Service:
             *parent.children(recursive=True),
         ]:
             with suppress(psutil.Error):
-                found += [member] * (word in " ".join(member.cmdline()))
+                found += [member] * (word in " ".join([member.name(), *member.cmdline()]))
         return found
 
     def total(self, measure):
@@ -115,6 +115,7 @@ class Service:
         try:
             self.stop()
         finally:
+            self.process.kill()
             self._listening = False
             self._thread.join()
             self._subscriber.close()

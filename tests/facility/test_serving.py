@@ -32,6 +32,8 @@ def test_any_process_can_be_killed(clip, tmp_path):
     with Service(tmp_path, [tank(source=clip / "video.mp4", fish=3)]) as service:
         service.await_frames("t0")
         service.await_stored("t0")
+        min(service.family("nursery"), key=lambda process: process.pid).kill()
+        service.await_frames("t0")
         for victim in VICTIMS:
             assert kill_once(service, victim)[0] <= 2
         assert service.stop() == 0
@@ -45,7 +47,7 @@ def test_hung_tank_is_restarted_alone_and_status_tells(tmp_path):
     with Service(tmp_path, [tank(), tank("t1"), tank("absent", tmp_path / "none.mp4")]) as service:
         wait_until(lambda: service.state("t0") == service.state("t1") == "tracking")
         assert "another zfd is serving" in refusal("serve", service.path)
-        min(service.family("tank_process"), key=lambda process: process.pid).suspend()
+        service.family("zfd t0")[0].suspend()
         wait_until(lambda: service.statuses["t0"].restarts)
         service.await_frames("t0")
         listed = json.loads(zfd("status", service.path, "--json"))["tanks"]
@@ -75,7 +77,7 @@ def test_reload_touches_only_what_changed_and_refuses_a_bad_config(tmp_path):
         wait_until(lambda: service.frames["changed"].run != runs["changed"])
         service.await_stored("changed")
         assert service.frames["kept"].run == runs["kept"]
-        assert len(service.family("tank_process")) == 3
+        assert not service.family("zfd removed")
     assert service.recording("changed").tracks()["track"].unique().tolist() == [1, 2, 3]
     assert len(service.recording("removed").tracks()) > 0
 
@@ -134,7 +136,7 @@ def test_full_disk_leaves_live_output_running_and_a_gap(tmp_path):
     with Service(tmp_path, [tank()]) as service:
         service.await_frames("t0")
         service.await_stored("t0")
-        (process,) = service.family("tank_process")
+        (process,) = service.family("zfd t0")
         process.rlimit(resource.RLIMIT_FSIZE, (1, resource.RLIM_INFINITY))
         wait_until(
             lambda: "t0" in service.statuses and "not recording" in service.statuses["t0"].alerts
@@ -153,7 +155,9 @@ def test_full_disk_leaves_live_output_running_and_a_gap(tmp_path):
 
 def test_tank_enrols_its_fish_retrains_and_keeps_their_names(tmp_path):
     source = "sim:fish=2,width=400,height=300,fps=60,duration_s=900"
-    with Service(tmp_path, [tank(source=source, identify=True, retrain="5s")]) as service:
+    with Service(
+        tmp_path, [tank(source=source, identify=True, retrain="5s", effort=0.1)]
+    ) as service:
 
         def names():
             return {fish.fish for fish in service.frames["t0"].tracks}
@@ -166,7 +170,7 @@ def test_tank_enrols_its_fish_retrains_and_keeps_their_names(tmp_path):
         wait_until(lambda: any("killed" in (event.cause or "") for _, event in service.events))
         model = tmp_path / "data" / "t0" / "model"
         service.stop()
-        zfd("retrain", service.path, "--effort", 0.2)
+        zfd("retrain", service.path, "--effort", 0.1)
         zfd("fish", "rename", model.parent, "fish-1", "ada")
         service.start()
         wait_until(lambda: names() == {"ada", "fish-2"})

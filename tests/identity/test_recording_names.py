@@ -19,6 +19,7 @@ from zfd.store.recording import Recording
 
 pytestmark = pytest.mark.xdist_group("enrolled")
 TANK = "--fish", 4, "--size", "480x360", "--duration", 15
+LEARN = "--identify", "--effort", 0.3
 CAMERA = "sim:fish=4,width=480,height=360,take=5,duration_s=600"
 
 
@@ -46,7 +47,7 @@ def enrolled(tmp_path_factory):
     """A recording that has learnt four simulated fish, and the name that each of them got."""
     folder = tmp_path_factory.mktemp("enrolled")
     zfd("simulate", "--out", folder / "clip", *TANK)
-    zfd("record", folder / "clip" / "video.mp4", "--fish", 4, "--identify", "--out", folder / "run")
+    zfd("record", folder / "clip" / "video.mp4", "--fish", 4, *LEARN, "--out", folder / "run")
     return folder / "run", usual_names(named_truth(folder / "run", folder / "clip"))
 
 
@@ -62,7 +63,7 @@ def test_window_rolls_on_to_a_later_day_and_a_fish_can_be_added(enrolled, tmp_pa
     names[2] = "newcomer"
     zfd("simulate", "--out", tmp_path / "clip", *TANK, "--day", 2)
     video = tmp_path / "clip" / "video.mp4"
-    zfd("record", video, "--fish", 4, "--identify", "--model", model, "--out", tmp_path / "run")
+    zfd("record", video, "--fish", 4, *LEARN, "--model", model, "--out", tmp_path / "run")
     assert rightly_named(tmp_path / "run", tmp_path / "clip", names) >= 0.98
     assert read_card(tmp_path / "run" / "model").version.number == 2
     assert read_card(model).version.number == 1

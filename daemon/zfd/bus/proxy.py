@@ -20,10 +20,13 @@ class Proxy:
 
     def __init__(self, inner: str, public: str, keys: tuple[str, Iterable[str]] | None) -> None:
         self._allowed: set[bytes] = set()
-        with ExitStack() as stack:
+        with ExitStack() as stack, ExitStack() as sockets:
             self._context = zmq.Context()
-            stack.callback(self._context.destroy, 0)
-            tanks, subscribers = self._context.socket(zmq.XSUB), self._context.socket(zmq.XPUB)
+            self._context.setsockopt(zmq.LINGER, 0)
+            stack.callback(self._context.term)
+            tanks, subscribers = (
+                sockets.enter_context(self._context.socket(kind)) for kind in (zmq.XSUB, zmq.XPUB)
+            )
             subscribers.sndhwm = QUEUED_MESSAGES
             if keys:
                 self._own, subscribers.curve_secretkey = read_keys(keys[0], secret=True)
@@ -38,15 +41,8 @@ class Proxy:
                 authenticator.configure_curve_callback("*", self)
             bind_public(subscribers, public, stack, secured=bool(keys))
             tanks.bind(inner)
-            control, steered = self._context.socket(zmq.PAIR), self._context.socket(zmq.PAIR)
-            control.bind("inproc://control")
-            steered.connect("inproc://control")
-            thread = threading.Thread(
-                target=_forward, args=(tanks, subscribers, steered), daemon=True
-            )
-            thread.start()
-            stack.callback(thread.join)
-            stack.callback(control.send, b"TERMINATE")
+            threading.Thread(target=_forward, args=(tanks, subscribers), daemon=True).start()
+            sockets.pop_all()  # they are now the thread's to close
             self._stack = stack.pop_all()
 
     def allow(self, clients: Iterable[str]) -> None:
@@ -62,8 +58,6 @@ class Proxy:
         self._stack.close()
 
 
-def _forward(
-    tanks: zmq.Socket[bytes], subscribers: zmq.Socket[bytes], control: zmq.Socket[bytes]
-) -> None:
-    with suppress(zmq.ContextTerminated):
-        zmq.proxy_steerable(tanks, subscribers, None, control)
+def _forward(tanks: zmq.Socket[bytes], subscribers: zmq.Socket[bytes]) -> None:
+    with tanks, subscribers, suppress(zmq.ContextTerminated):
+        zmq.proxy(tanks, subscribers)

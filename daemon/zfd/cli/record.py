@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from zfd.cli import options
+from zfd.cli import options, training_options
 from zfd.core.errors import ZfdError
 from zfd.layouts.model import Overrides
 
@@ -38,6 +38,7 @@ def record(
         Path | None,
         typer.Option(help="Name fish with this model; with --identify, go on learning."),
     ] = None,
+    effort: training_options.Effort = None,
     save_video: Annotated[bool, typer.Option("--save-video", help="Keep the footage.")] = False,
     threshold: options.Threshold = None,
     min_area: options.MinArea = None,
@@ -77,7 +78,7 @@ def record(
         settings |= {"realtime": realtime, "save_video": save_video, "identify": identify}
         settings |= {"model": model and str(model.absolute())}
         choice = LayoutChoice(layout, fish, overrides)
-        job = RecordJob(choice, out, publish, save_video, settings, model, identify)
+        job = RecordJob(choice, out, publish, save_video, settings, model, identify, effort or 1.0)
         with showing.patience():
             recorder = Recorder(feed, job, stack)
         showing.show_start(recorder, out)

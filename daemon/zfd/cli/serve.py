@@ -20,7 +20,7 @@ def serve(
     """
     stop, reload = threading.Event(), threading.Event()
     for number, event in ((signal.SIGINT, stop), (signal.SIGTERM, stop), (signal.SIGHUP, reload)):
-        signal.signal(number, lambda *_, event=event: event.set())  # type: ignore[misc]
+        signal.signal(number, lambda *_, event=event: event.set())
     from zfd.facility.supervisor import Supervisor
 
     handler, dated = logging.StreamHandler(), "JOURNAL_STREAM" not in os.environ

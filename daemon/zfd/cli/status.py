@@ -35,7 +35,7 @@ def status(
         endpoint = config.publish.replace("//*:", "//127.0.0.1:").replace(
             "//0.0.0.0:", "//127.0.0.1:"
         )
-        keys = config.curve and (config.curve.key, config.curve.key)
+        keys = (config.curve.key, config.curve.key) if config.curve else None
     tanks: dict[str, Status] = {}
     with Subscriber(endpoint, kinds=["status"], keys=keys) as subscriber:
         end_s = time.monotonic() + ANSWER_S

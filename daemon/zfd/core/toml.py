@@ -16,12 +16,6 @@ MAX_BYTES = 4_000_000
 Kind = TypeVar("Kind")
 
 
-class Table(
-    msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True
-):
-    """A TOML table in which a mistyped key is an error."""
-
-
 def read_text(path: Path) -> str:
     """Return a file's text, in whatever encoding it was saved."""
     try:
@@ -52,7 +46,7 @@ def parse_table(text: str) -> dict[str, Any]:
 def typed(table: dict[str, Any], kind: type[Kind]) -> Kind:
     """Check a table against its type. A field whose class has `read` is read by that."""
     try:
-        return msgspec.convert(table, kind, dec_hook=lambda field, value: field.read(value))  # type: ignore[attr-defined]
+        return msgspec.convert(table, kind, dec_hook=lambda field, value: field.read(value))
     except msgspec.ValidationError as error:
         raise ZfdError(_explain(error)) from None
 

@@ -1,10 +1,10 @@
-"""Names and lengths of time, as users write them."""
+"""Tables, names and lengths of time, as users write them."""
 
 import re
 import unicodedata
 from typing import Annotated, Self
 
-from msgspec import Meta
+from msgspec import Meta, Struct
 
 from zfd.core.errors import ZfdError
 
@@ -16,6 +16,10 @@ NAME_RULE = (
 Name = Annotated[str, Meta(pattern=NAME_PATTERN)]
 
 UNITS_S = {"ms": 0.001, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
+
+
+class Table(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    """A TOML table in which a mistyped key is an error."""
 
 
 def checked_name(name: str) -> str:

@@ -13,8 +13,8 @@ from msgspec import Meta, field, structs
 from zfd.bus.messages import DEFAULT_ENDPOINT
 from zfd.capture.address import is_file
 from zfd.core.errors import ZfdError
-from zfd.core.toml import Table, parse_table, read_text, typed
-from zfd.core.words import Name, Seconds
+from zfd.core.toml import parse_table, read_text, typed
+from zfd.core.words import Name, Seconds, Table
 from zfd.layouts.model import MAX_FISH
 
 MAX_TANKS = 256
@@ -54,6 +54,7 @@ class Tank(Table, frozen=True, kw_only=True):
     fps: Annotated[float, Meta(gt=0, le=10_000)] | None = None
     identify: bool = False
     retrain: Seconds = Seconds(86_400)
+    effort: Annotated[float, Meta(gt=0, le=1000)] = 1.0
     frozen_after: Seconds = Seconds(10)
     lights_on: TimeOfDay | None = None
     lights_off: TimeOfDay | None = None

@@ -86,10 +86,11 @@ def _job(config: Config, tank: Tank, path: Path) -> TankJob:
         alerts.activity_ratio, lights,
         tuple((rule.name, rule.zone, rule.event, float(rule.after)) for rule in tank.rules),
     )  # fmt: skip
+    training = "retrain", str(path.absolute()), "--tank", tank.name, "--effort", str(tank.effort)
     return TankJob(
         tank.name, str(config.folder(tank)), source, tank.source, tuple(secrets), tank.fish,
         tank.layout, hashlib.sha256(msgspec.json.encode([layout, tank.fish])).hexdigest()[:16],
         tank.fps, float(tank.frozen_after), config.retention and float(config.retention),
-        ("retrain", str(path.absolute()), "--tank", tank.name) if tank.identify else (),
+        training if tank.identify else (),
         float(tank.retrain), limits,
     )  # fmt: skip

@@ -21,7 +21,7 @@ SAME_LIGHT, OTHER_LIGHT = 1.15, 1.5
 
 
 class Rhythms:
-    """Holds a week of minutes: their mean activity, their light, and whether lights were due on."""
+    """Holds a week of minutes: their mean activity, their light, and their local time of day."""
 
     def __init__(
         self, limits: Limits, past: Iterable[tuple[int, float | None, float, float]]
@@ -36,7 +36,7 @@ class Rhythms:
             self._week[:, -1] = (
                 np.nan if activity is None else activity,
                 light,
-                self._due_on(unix_s),
+                _local_minute(unix_s),
             )
 
     def add(self, block: Block, unix_s: float) -> dict[str, str]:
@@ -48,7 +48,7 @@ class Rhythms:
                 self._week[:, -1] = (
                     activity / known if known else np.nan,
                     light / frames,
-                    self._due_on(unix_s),
+                    _local_minute(unix_s),
                 )
                 conditions = self._judge_activity() | self._judge_light()
             self._advance(minute)
@@ -62,19 +62,17 @@ class Rhythms:
         self._week[:, WEEK_MINUTES - steps :] = np.nan
         self._minute, self._sums = minute, np.zeros(4)
 
-    def _due_on(self, unix_s: float) -> float:
-        if self._limits.lights is None:
-            return np.nan
-        (on, off), local = self._limits.lights, datetime.fromtimestamp(unix_s)
-        return float((60 * local.hour + local.minute - on) % DAY_MINUTES < (off - on) % DAY_MINUTES)
-
     def _judge_activity(self) -> dict[str, str]:
-        hours = self._week[0].reshape(-1, DAY_MINUTES)[:, -SPAN_MINUTES:]
+        activity, _, local = self._week
+        ends = np.arange(DAY_MINUTES - 1, WEEK_MINUTES, DAY_MINUTES)
+        # Daylight saving moves the same hour of the clock, which the lamps follow.
+        shifts = np.nan_to_num((local[-1] - local[ends] + 720) % DAY_MINUTES - 720).clip(-120, 120)
+        hours = activity[(ends + shifts.astype(int))[:, None] - np.arange(SPAN_MINUTES)]
         whole = np.isfinite(hours).mean(axis=1) > 0.5
         if not whole[-1] or whole[:-1].sum() < MIN_DAYS:
             return {}
         *earlier, now = np.nanmean(hours[whole], axis=1)
-        quiet = QUIET_SHARE * np.nanmean(self._week[0]) + 1e-6
+        quiet = QUIET_SHARE * np.nanmean(activity) + 1e-6
         ratio = (now + quiet) / (np.median(earlier) + quiet)
         most = self._limits.activity_ratio ** (RETURN_SHARE if self._unusual else 1)
         self._unusual = not 1 / most < ratio < most
@@ -85,8 +83,12 @@ class Rhythms:
         if self._limits.lights is None:
             return {}
         grace = max(round(self._limits.lights_s / 60), 1)
-        _, light, due = self._week[:, -1]
-        levels, phases = self._week[1:, : -1 - self._wrong_light_minutes]
+        (on, off), (_, levels, local) = self._limits.lights, self._week
+        phases = np.where(
+            np.isnan(local), np.nan, (local - on) % DAY_MINUTES < (off - on) % DAY_MINUTES
+        )
+        light, due, before = levels[-1], phases[-1], np.s_[: -1 - self._wrong_light_minutes]
+        levels, phases = levels[before], phases[before]
         own, other = (
             np.median(levels[phases == phase]) if (phases == phase).any() else None
             for phase in (due, 1 - due)
@@ -107,3 +109,8 @@ class Rhythms:
 
 def _ratio(first: float, second: float) -> float:
     return float((max(first, second) + 4) / (min(first, second) + 4))
+
+
+def _local_minute(unix_s: float) -> int:
+    local = datetime.fromtimestamp(unix_s)
+    return 60 * local.hour + local.minute

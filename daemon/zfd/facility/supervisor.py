@@ -21,11 +21,14 @@ from zfd.facility.alerts import Alerter, receivers
 from zfd.facility.config import Config, read_config
 from zfd.facility.jobs import Report, tank_jobs
 from zfd.facility.metrics import serve_metrics
+from zfd.facility.nursery import Nursery
 from zfd.facility.supervised import Supervised
 from zfd.service.children import SocketFolder
 from zfd.service.reporting import STATUS_S, Progress
 
 TICK_S = 0.1
+START_STEP_S = 0.04
+"""The time between two starts, for each tank there is."""
 FIXED_KEYS = "data_dir", "publish", "http"
 DISK_CLEAR = 1.2
 """A disk alert clears at this multiple of its limit."""
@@ -44,12 +47,13 @@ class Supervisor:
         stack.callback(os.close, _claim(Path(config.data_dir)))
         sockets = stack.enter_context(closing(SocketFolder()))
         self._endpoints = sockets.endpoint("proxy"), sockets.endpoint("identity")
-        keys = config.curve and (config.curve.key, config.curve.clients)
+        keys = (config.curve.key, config.curve.clients) if config.curve else None
         self._proxy = stack.enter_context(closing(Proxy(self._endpoints[0], config.publish, keys)))
         self._publisher = stack.enter_context(closing(Publisher(self._endpoints[0], to_proxy=True)))
         self._statuses: dict[str, Status] = {}
         if config.http:
             serve_metrics(config.http, lambda: self._statuses, self._free_bytes, stack)
+        self._nursery = stack.enter_context(closing(Nursery()))
         self._alerter = Alerter(Path(config.data_dir))
         self._alerter.send_to(senders)
         self._tanks: dict[str, Supervised] = {}
@@ -58,7 +62,7 @@ class Supervisor:
         )
         self._down_s: dict[str, float] = {}
         self._logged: dict[str, str] = {}
-        self._compiled = False
+        self._next_start_s = 0.0
         stack.callback(self._stop_children)
 
     def run(self, stop: threading.Event, reload: threading.Event) -> None:
@@ -111,26 +115,25 @@ class Supervisor:
             tank.watch()
             if tank.job != self._jobs.get(name):
                 tank.ask_to_stop()
-                if tank.process is None:
+                if tank.pid is None:
                     del self._tanks[name]
-        # The first fills Numba's cache alone; after it, no more start at once than there are cores.
-        self._compiled |= any(tank.beat for tank in self._tanks.values())
-        room = (os.cpu_count() or 1) if self._compiled else 1
-        room -= sum(tank.is_starting() for tank in self._tanks.values())
         for name, job in self._jobs.items():
             if name not in self._tanks:
                 self._tanks[name] = Supervised(
                     name, "zfd.facility.tank_process", job, *self._endpoints
                 )
-            tank = self._tanks[name]
-            if room > 0 and tank.process is None:
-                tank.start_if_due()
-                room -= tank.is_starting()
+        # Calibrating costs far more than tracking, so tanks that start together take turns.
+        if time.monotonic() >= self._next_start_s and any(
+            tank.start_if_due(self._nursery) for tank in self._tanks.values()
+        ):
+            self._next_start_s = time.monotonic() + min(
+                START_STEP_S * len(self._tanks), 2 / (os.cpu_count() or 1)
+            )
         self._identifier.watch()
-        if not any(job.training for job in self._jobs.values()):
+        if any(job.training for job in self._jobs.values()):
+            self._identifier.start_if_due(self._nursery)
+        else:
             self._identifier.ask_to_stop()
-        elif self._compiled:
-            self._identifier.start_if_due()
 
     def _take_stock(self) -> None:
         free_gb, least_gb = self._free_bytes() / 1e9, self._config.alerts.disk_gb
@@ -176,7 +179,7 @@ class Supervisor:
         children = [*self._tanks.values(), self._identifier]
         for child in children:
             child.ask_to_stop()
-        while any(child.process for child in children):
+        while any(child.pid for child in children):
             time.sleep(TICK_S / 2)
             for child in children:
                 child.watch()

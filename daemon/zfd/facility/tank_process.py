@@ -24,7 +24,6 @@ from zfd.service import wire
 from zfd.service.children import take_job
 from zfd.service.feed import Feed
 from zfd.service.heartbeats import Heart
-from zfd.service.preparing import warm_up
 from zfd.service.reporting import Progress
 from zfd.store.writer import RecordingWriter
 
@@ -204,7 +203,6 @@ class _Tank:
 def main() -> None:
     """Run the tank. The arguments are the endpoints of the proxy and of the identifier."""
     job, stop = take_job(TankJob, GRACE_S)
-    warm_up(bool(job.training))
     with ExitStack() as stack, closing(_Tank(job, stop, stack, *sys.argv[1:])) as tank:
         tank.run()
 

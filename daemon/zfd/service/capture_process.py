@@ -25,6 +25,9 @@ from zfd.service.children import take_job
 ORPHAN_S = 8.0
 """How long capture may take to finish its video once it is told to stop, or its parent is gone."""
 POLL_MS = 100
+MORE, DONT_WAIT = int(zmq.SNDMORE), int(zmq.DONTWAIT)  # arithmetic on the enums is slow
+COPIED_BYTES = 700_000
+"""Copying a frame this small costs less than waking the thread that frees a lent one."""
 REOPEN_S = 1.0
 HEAD_START_S = 0.002
 """A paced frame that is on time gets this long to be tracked before decoding takes the cores."""
@@ -91,14 +94,14 @@ class _Capture:
             if self._stop.is_set() and not isinstance(head, wire.Ended):
                 raise _Stopped
             try:
-                flags = zmq.SNDMORE * bool(planes) | zmq.DONTWAIT * drop
+                flags = MORE * bool(planes) | DONT_WAIT * drop
                 self._socket.send(self._encoder.encode(head), flags)
                 break
             except zmq.Again:
                 if drop:
                     return
-        if planes:
-            self._socket.send_multipart([plane.data for plane in planes], copy=False)
+        for index, plane in enumerate(planes, 1):
+            self._socket.send(plane.data, MORE * (index < len(planes)), copy=False)
 
     def _open(self) -> Source:
         while True:
@@ -141,7 +144,7 @@ class _Capture:
         pixels, chroma = self._grey(picture), picture.chroma() if colour else None
         if paced:
             self._start_s = self._start_s if self.frames else time.monotonic()
-            self._stop.wait(self._start_s + (picture.time_s or 0) - time.monotonic())
+            time.sleep(max(self._start_s + (picture.time_s or 0) - time.monotonic(), 0))
         head = len(pixels), picture.frame, picture.time_s, time.time_ns(), time.monotonic()
         if chroma is None:
             self.send(wire.Frame(*head), pixels, drop=live)
@@ -193,6 +196,7 @@ def main() -> None:
     with zmq.Context() as context, context.socket(zmq.PAIR) as socket:
         socket.sndhwm, socket.sndbuf = wire.QUEUED_FRAMES, wire.SOCKET_BYTES
         socket.sndtimeo, socket.linger = POLL_MS, 0
+        socket.copy_threshold = COPIED_BYTES
         socket.connect(sys.argv[1])
         capture, error = _Capture(job, socket, stop), None
         try:

@@ -26,7 +26,6 @@ def start_child(
     module: str,
     job: object,
     *arguments: str,
-    variables: dict[str, str] | None = None,
     **options: Any,
 ) -> subprocess.Popen[bytes]:
     """Run a module. The job goes over standard input, since it may hold a password."""
@@ -35,7 +34,7 @@ def start_child(
         [sys.executable, "-P", "-m", module, *arguments],
         stdin=subprocess.PIPE,
         bufsize=0,
-        env=KEEP_FREED_FRAMES | os.environ | (variables or {}),
+        env=KEEP_FREED_FRAMES | os.environ,
         start_new_session=True,
         **options,
     )

@@ -48,6 +48,7 @@ class RecordJob:
     settings: dict[str, Any] = field(default_factory=dict)
     model: Path | None = None
     learn: bool = False
+    effort: float = 1.0
 
 
 class Recorder:
@@ -123,7 +124,11 @@ class Recorder:
         if model and self._job.learn:
             copy_model(model, own)
         folder = str((own if self._job.learn else model or own).absolute())
-        training = ("retrain", "--model", folder) if self._job.learn else ()
+        training = (
+            ("retrain", "--model", folder, "--effort", str(self._job.effort))
+            if self._job.learn
+            else ()
+        )
         job = IdentityJob(folder, len(self._tracker.tracks), self._live, training)
         link = IdentityLink(
             job, self._kind, self._identifier.endpoint, self._tracker, 1, self._identifier.is_alive

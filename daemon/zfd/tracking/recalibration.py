@@ -18,6 +18,8 @@ RETRY_S = 10.0
 SEARCH_S = 2.0
 """How often a tank in which no fish has swum is looked at again, as when awaiting its fish."""
 POOR_SHARE = 0.25
+AGREEMENT = 0.1
+"""Two calibrations this alike, with every fish found, settle the matter early."""
 
 
 class Recalibrator:
@@ -70,6 +72,14 @@ class Recalibrator:
             return
         if old is None or not old.proven or _strength(new) > 0.5 * _strength(old):
             self._tracker.adopt(new)
+        agreed = (
+            old
+            and old.proven
+            and new.proven
+            and abs(_strength(new) / _strength(old) - 1) < AGREEMENT
+        )
+        if agreed and len(self._samples) > SAMPLES // 2 and self._found[-1] == 1:
+            self._due_s = max(self._due_s, 2 * SETTLED_S + 1)
 
 
 def _strength(calibration: Calibration) -> float:

@@ -5,8 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
-from zfd.core.toml import Table
-from zfd.core.words import Name
+from zfd.core.words import Name, Table
 
 FORMAT_VERSION = 1
 MAX_FISH = 300
