@@ -133,3 +133,11 @@ def test_running_a_model_needs_no_tensorflow_and_training_says_that_it_does(enro
     assert "fish-4" in zfd("record", video, "--fish", 4, "--model", enrolled[0], **options)
     assert "[train]" in refusal("record", video, "--identify", **options)
     assert "[train]" in refusal("train", tmp_path, "--out", "model", **options)
+
+
+def test_camera_is_learnt_and_its_time_before_that_is_named_afterwards(tmp_path):
+    options = "--fish", 4, "--identify", "--effort", 0.15, "--duration", 6
+    zfd("record", CAMERA, *options, "--out", tmp_path / "run")
+    tracks = Recording(tmp_path / "run").tracks()
+    assert tracks["fish"].notna().mean() > 0.95
+    assert not tracks.dropna(subset="fish").duplicated(["frame", "fish"]).any()

@@ -2,10 +2,14 @@
 
 import subprocess
 import tempfile
+import time
 from typing import IO, NamedTuple
 
 from zfd.service.children import start_child, stop_child
 from zfd.service.identity_wire import IdentityJob
+
+HUNG_S = 6 * 3600.0
+"""Far longer than any training, even at idle priority; other tanks are waiting."""
 
 
 class Outcome(NamedTuple):
@@ -21,6 +25,7 @@ class Trainer:
     def __init__(self) -> None:
         self._running: tuple[str, subprocess.Popen[bytes], IO[bytes]] | None = None
         self._outcomes: dict[str, Outcome] = {}
+        self._deadline_s = 0.0
 
     def advance(self, job: IdentityJob, wait: bool) -> Outcome | None:
         """Start a tank's training if none is running, and return its outcome once it has one."""
@@ -30,6 +35,9 @@ class Trainer:
                 "zfd.cli.child", job.live and not wait, *job.training, stdout=said, stderr=said
             )
             self._running = job.model, child, said
+            self._deadline_s = time.monotonic() + HUNG_S
+        if self._running and not wait and time.monotonic() > self._deadline_s:
+            self._running[1].kill()
         if self._running and (wait or self._running[1].poll() is not None):
             model, child, output = self._running
             status = child.wait()

@@ -65,7 +65,7 @@ class Tracker:
         steps, elapsed_s = frame - last_frame, now_s - last_s
         if self._interrupted:
             self.tracks["unseen_s"] += elapsed_s
-            steps, elapsed_s, self._interrupted = steps + 1, 0.0, False
+            steps, elapsed_s, self._interrupted = max(steps, 2), 0.0, False
         scene, conditions = self.scene, self._conditions
         conditions.begin(frame, time_s, now_s)
         if scene is None:
