@@ -141,3 +141,10 @@ def test_camera_is_learnt_and_its_time_before_that_is_named_afterwards(tmp_path)
     tracks = Recording(tmp_path / "run").tracks()
     assert tracks["fish"].notna().mean() > 0.95
     assert not tracks.dropna(subset="fish").duplicated(["frame", "fish"]).any()
+
+
+def test_fish_too_small_to_tell_apart_get_no_names(data, tmp_path):
+    video, out = video_of(data / "clips" / "adults-5-side"), tmp_path / "run"
+    said = refusal("record", video, "--fish", 5, "--identify", "--effort", 0.1, "--out", out)
+    assert "cannot be told apart" in said
+    assert Recording(out).tracks()["fish"].isna().all()

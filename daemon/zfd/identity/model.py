@@ -96,7 +96,15 @@ class Card(Struct, frozen=True, kw_only=True):
 
 def require_training() -> None:
     """Refuse at once, and not after long work, if the packages that train are missing."""
-    for package in ("tensorflow", "keras", "tf2onnx", "onnx", "huggingface_hub", "safetensors"):
+    for package in (
+        "tensorflow",
+        "keras",
+        "tf2onnx",
+        "onnx",
+        "huggingface_hub",
+        "safetensors",
+        "sklearn",
+    ):
         if find_spec(package) is None:
             raise ZfdError(
                 f"training needs {package}; in zfd's source folder, run: pip install '.[train]'"

@@ -28,6 +28,7 @@ BUSY_S = 0.2
 DEGRADED_SHARE, RECOVERED_SHARE = 0.75, 0.85
 """Of the accuracy with which the model was stored."""
 RETRY_S = 600.0
+FILE_ATTEMPTS = 3
 
 
 class TankIdentifier:
@@ -41,6 +42,7 @@ class TankIdentifier:
         self._stamp: tuple[int, int] | None = None
         self._failure: str | None = None
         self._trouble: str | None = None
+        self._failures = 0
         self._degraded = self._awaited = False
         # A file is named only once it has been learnt from, and so are fish not yet known.
         self._learn_first = bool(job.training) and not job.live
@@ -143,7 +145,8 @@ class TankIdentifier:
                 self._answer.notices.append(Notice("rename", fish=name, was=old_names[number]))
 
     def _is_gathering(self) -> bool:
-        if not self.job.training or self._awaited:
+        given_up = not self.job.live and self._failures >= FILE_ATTEMPTS
+        if not self.job.training or self._awaited or given_up:
             return False
         if self._learn_first or self._episode:
             return True
@@ -159,7 +162,12 @@ class TankIdentifier:
             outcome = self._trainer.advance(self.job, wait=last or not self.job.live)
             if outcome is not None:
                 self._awaited = False
-                retry_s = RETRY_S if self._model or outcome.succeeded else RETRY_S / 20
+                self._failures = 0 if outcome.succeeded else self._failures + 1
+                retry_s = (
+                    RETRY_S
+                    if self._model or outcome.succeeded
+                    else min(self._failures**3, 200) * RETRY_S / 20
+                )
                 self._train_s = time.monotonic() + min(retry_s, self.job.retrain_s)
                 self._failure = outcome.message
                 self._answer.notices.append(Notice("training", outcome.message))

@@ -17,7 +17,8 @@ from zfd.identity.gallery import HELD_BACK_SHARE, WINDOWS, Gallery, Window
 from zfd.identity.glimpses import Glimpses, episode_files, read_episode
 from zfd.identity.model import CARD_FILE, Card, Fish, require_training
 from zfd.identity.running import Model
-from zfd.models.learning import LAST_SHARE, Learner
+from zfd.identity.sampling import STAY_ALONE
+from zfd.models.learning import LAST_SHARE, Learner, Measure
 from zfd.models.rolling import Tell, roll, trusted_model
 
 SURE = 0.95
@@ -25,6 +26,8 @@ SURE = 0.95
 SEED_EVIDENCE = 100.0
 ROUNDS = 0.15, 0.25, 0.45
 MIN_CROPS = 8
+MIN_SKILL = 0.35
+"""Of the way from chance to no errors, on single crops; a tracklet of them is then sure."""
 MOST_CROPS = 1000
 
 Episodes = list[tuple[np.datetime64, Glimpses]]
@@ -81,11 +84,23 @@ def _enrol(folder: Path, episodes: Episodes, effort: float, tell: Tell) -> Card:
         learner.fit(_sure_crops(day, early, evidence, fish, seeds).thinned(MOST_CROPS), share)
         evidence = pins + _evidence(glimpses, learner.judge(glimpses.crops, fish))
     measure = learner.measure(_sure_crops(day, late, evidence, fish, seeds))
+    _require_skill(measure, len(fish), glimpses.tracklets)
     gallery = _sure_crops(day, glimpses, evidence, fish, seeds).thinned(MOST_CROPS)
     learner.fit(gallery, LAST_SHARE)
     card = learner.store(folder, gallery, measure)
-    tell(f"Learnt {len(fish)} fish from {len(gallery.fish)} crops, on {learner.place}.")
+    tested = f"; {measure.accuracy or 0:.0%} of later ones are recognised" * bool(measure.held_back)
+    tell(f"Learnt {len(fish)} fish from {len(gallery.fish)} crops, on {learner.place}{tested}.")
     return card
+
+
+def _require_skill(measure: Measure, fish: int, tracklets: Records) -> None:
+    """Refuse a model that has only learnt its own crops by heart, unless walls tell fish apart."""
+    accuracy, chance = measure.accuracy or 0.0, 1 / fish
+    if accuracy < chance + MIN_SKILL * (1 - chance) and (tracklets["stay"] < STAY_ALONE).any():
+        raise ZfdError(
+            f"the fish cannot be told apart: {accuracy:.0%} of later crops are recognised, where"
+            f" chance is {chance:.0%}; film them larger, sharper or for longer"
+        )
 
 
 def _crop_counts(glimpses: Glimpses) -> Array:
