@@ -110,3 +110,12 @@ def test_frame_held_for_two_minutes_under_noise_keeps_its_fish(held, adults):
     order = [*range(held), *[held] * 120 * 28, *range(held, len(frames))]
     footage = Altered(frames, order, lambda frame, index: grainy(frame, index, 3))
     assert min(agreement(track(footage, LayoutChoice(fish=8), 28).places, truth[order], 20)) >= 0.98
+
+
+def test_hand_over_a_dark_seam_leaves_the_seam_in_the_background(data):
+    frames = decode(video_of(data / "clips" / "adults-5-side"))
+    plain = track(frames, LayoutChoice(fish=5), 20).places
+    for index in range(134, 163):
+        cv2.ellipse(frames[index], (3 * index - 303, 480), (64, 160), 0, 0, 360, 50, cv2.FILLED)
+    handled = track(frames, LayoutChoice(fish=5), 20).places
+    assert min(agreement(handled[180:], plain[180:], 15)) > 0.8

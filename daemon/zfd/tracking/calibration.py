@@ -199,7 +199,9 @@ class _Footage:
         cleared = filters.without_thin_things(self._median, contrast.sign, size_px)
         sightings = self._sight(look, ground, 0.2)
         resting.lift_remnants(ground, self._median, cleared, look, self._segmenter, sightings)
-        resting.lift_departed_fish(ground, self._median, clearest, look, self._segmenter)
+        resting.lift_departed_fish(
+            ground, self._median, clearest, self._frames, look, self._segmenter
+        )
         # With no count to go by, a fish that never moved is believed only if none did.
         unknown = 0 if look.places >= FEW_PLACES else np.inf
         wanted = np.array([unknown if count is None else count for count in fish])

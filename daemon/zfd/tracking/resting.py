@@ -5,7 +5,7 @@ import numpy as np
 from zfd.core.arrays import Array, Grey, Record, Records
 from zfd.layouts.model import Overrides
 from zfd.tracking.background import Background
-from zfd.tracking.body import Body, Contrast, noise_floor, typical_body
+from zfd.tracking.body import OUTLINE_SHARE, Body, Contrast, noise_floor, typical_body
 from zfd.tracking.filters import widen, without_thin_things
 from zfd.tracking.rating import likenesses
 from zfd.tracking.segmenter import Segmenter
@@ -62,12 +62,30 @@ def lift_resting_fish(
 
 
 def lift_departed_fish(
-    ground: Array, picture: Grey, clearest: Grey, look: Look, segmenter: Segmenter
+    ground: Array,
+    picture: Grey,
+    clearest: Grey,
+    frames: list[Grey],
+    look: Look,
+    segmenter: Segmenter,
 ) -> None:
     """Take out of `ground` the fish that lay in one place for most, but not all, of the time."""
     blobs = segmenter.find(picture, Background(clearest, look.contrast), 0.3 * look.body.area_px)
     departed = blobs[likenesses(blobs, look.body, MOST_TOGETHER) > MIN_LIKENESS / 3]
-    _lift(ground, clearest, departed, look.body, segmenter)
+    left = [any(_shows_gone(blob, frame, picture, look) for frame in frames) for blob in departed]
+    _lift(ground, clearest, departed[np.array(left, bool)], look.body, segmenter)
+
+
+def _shows_gone(blob: Record, frame: Grey, picture: Grey, look: Look) -> bool:
+    """Say whether a frame lacks a blob of the picture, and not because a hand is over the place."""
+    x, y, reach = blob["peak_x"], blob["peak_y"], int(look.body.length_px / 2)
+    levels = look.contrast.levels(blob["ground"])
+    if look.contrast.sign * (int(frame[y, x]) - int(picture[y, x])) < blob["peak"] * levels / 2:
+        return False
+    box = np.s_[max(y - reach, 0) : y + reach + 1, max(x - reach, 0) : x + reach + 1]
+    return bool(
+        np.median(np.abs(frame[box].astype(int) - picture[box])) < OUTLINE_SHARE * levels / 2
+    )
 
 
 def lift_remnants(
