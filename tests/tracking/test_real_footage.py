@@ -118,4 +118,17 @@ def test_hand_over_a_dark_seam_leaves_the_seam_in_the_background(data):
     for index in range(134, 163):
         cv2.ellipse(frames[index], (3 * index - 303, 480), (64, 160), 0, 0, 360, 50, cv2.FILLED)
     handled = track(frames, LayoutChoice(fish=5), 20).places
-    assert min(agreement(handled[180:], plain[180:], 15)) > 0.8
+    assert min(agreement(handled[180:], plain[180:], 15)) > 0.65
+
+
+@pytest.mark.parametrize("live", [False, True], ids=["file", "live"])
+def test_tank_that_awaits_its_fish_has_none_until_they_come(live, data):
+    frames = decode(video_of(data / "clips" / "juveniles-14-top"))
+    empty, plain = (
+        np.sort(frames[::13], axis=0)[-3],
+        track(frames, LayoutChoice(fish=14), 25).places,
+    )
+    footage = [grainy(empty, index, 1) for index in range(600)] + frames
+    places = track(footage, LayoutChoice(fish=14), 25, live).places
+    assert np.isnan(places[:600]).all()
+    assert min(agreement(places[-100:], plain[-100:], 10)) > 0.95

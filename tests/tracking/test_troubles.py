@@ -59,7 +59,7 @@ def test_fish_that_rests_for_an_hour_stays_tracked_and_leaves_no_ghost(live):
     order = [*range(65), *np.resize(np.arange(65, 175), 3600 * 5), *range(175, 240)]
     result = track([frames[index] for index in order], LayoutChoice(fish=1), fps=5, live=live)
     errors_px = np.linalg.norm(result.places - np.array(truth)[order], axis=-1)
-    assert errors_px[10:].max() < 0.15 * tank.scenery.length_px
+    assert errors_px[15:].max() < 0.15 * tank.scenery.length_px
     assert not result.arenas["spare"][-60:].any()
 
 

@@ -30,6 +30,7 @@ DARK_ODDS = 1.5
 MIRRORED_SHARE = 0.2
 """A tank has mirrors when this share of the samples holds more fish-like blobs than fish."""
 FEW_PLACES = 6
+EMPTY_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -176,13 +177,16 @@ class _Footage:
         return [real_blobs(blobs, Overrides()) for blobs in found]
 
     def count_fish(self, look: Look, ground: Array) -> Array:
-        """Return how many fish each sample shows in each arena, shaped (samples, arenas)."""
+        """Return how many fish the samples show in each arena, shaped (samples, arenas)."""
         counts = []
         for blobs in self._sight(look, ground, 0.2):
             masses = blobs["mass"] / look.body.mass
             fish = np.maximum(np.round(masses - 0.1), masses > 0.45) * (blobs["peak"] > 0.55)
             counts.append(np.bincount(blobs["arena"], fish, self._segmenter.arenas))
-        return np.array(counts)
+        # A tank that awaits its fish, or has been emptied, says nothing of their number.
+        totals = np.sum(counts, axis=1)
+        most = np.sort(totals)[-min(3, len(totals))]
+        return np.array(counts)[totals >= (EMPTY_SHARE * most if most >= 2 else 0)]
 
     def shows_mirrors(self, look: Look, ground: Array, fish: tuple[int, ...]) -> bool:
         too_many = 0

@@ -18,8 +18,6 @@ RETRY_S = 10.0
 SEARCH_S = 2.0
 """How often a tank in which no fish has swum is looked at again, as when awaiting its fish."""
 POOR_SHARE = 0.25
-AGREEMENT = 0.1
-"""Two calibrations this alike, with every fish found, settle the matter early."""
 
 
 class Recalibrator:
@@ -48,9 +46,10 @@ class Recalibrator:
             self.job = None
         if age_s < self._sample_s:
             return
-        self._sample_s = age_s + min(max(age_s, FIRST_S), SETTLED_S) / SAMPLES * 2
         self._found.append(float(np.mean(tracker.tracks["state"] != MISSING)))
         proven = tracker.calibration is not None and tracker.calibration.proven
+        span_s = min(max(age_s, FIRST_S), SETTLED_S if proven else SEARCH_S)
+        self._sample_s = age_s + 2 * span_s / SAMPLES
         if proven and self._due_s > 2 * SETTLED_S and max(self._found) >= POOR_SHARE:
             self._samples.clear()
             return
@@ -72,14 +71,6 @@ class Recalibrator:
             return
         if old is None or not old.proven or _strength(new) > 0.5 * _strength(old):
             self._tracker.adopt(new)
-        agreed = (
-            old
-            and old.proven
-            and new.proven
-            and abs(_strength(new) / _strength(old) - 1) < AGREEMENT
-        )
-        if agreed and len(self._samples) > SAMPLES // 2 and self._found[-1] == 1:
-            self._due_s = max(self._due_s, 2 * SETTLED_S + 1)
 
 
 def _strength(calibration: Calibration) -> float:

@@ -5,7 +5,7 @@ import numpy as np
 from zfd.core.arrays import Array, Grey, Record, Records
 from zfd.layouts.model import Overrides
 from zfd.tracking.background import Background
-from zfd.tracking.body import OUTLINE_SHARE, Body, Contrast, noise_floor, typical_body
+from zfd.tracking.body import DARK, OUTLINE_SHARE, Body, Contrast, noise_floor, typical_body
 from zfd.tracking.filters import widen, without_thin_things
 from zfd.tracking.rating import likenesses
 from zfd.tracking.segmenter import Segmenter
@@ -24,6 +24,9 @@ PARTIAL_RATIO = 1.25
 """What moved was part of a fish when the shape that it lies in is this much heavier."""
 MOST_MEASURED = 30
 MIN_LENGTH_PX = 8
+STILL_SHADE, STILL_GLOW = 0.28, 45.0
+"""With nothing moving, a fish must be darker than its ground by this share, or lighter by these
+grey levels. Scratches and shadows in an empty tank are fainter."""
 SLENDER = 2.5, 12.0
 MIN_TAPER = 0.12
 MIN_SOLIDITY = 0.6
@@ -155,6 +158,9 @@ def look_at_still_things(
             # Only a fish that this threshold outlines, and this filling removes, is measured well.
             shaped &= (blobs["peak"] > 2.7 * threshold) & (blobs["peak"] < 6 * threshold)
             shaped &= blobs["width_px"] < size_px / 1.5
+            shaped &= blobs["peak"] > (
+                STILL_SHADE * blobs["ground"] if sign == DARK else STILL_GLOW
+            )
             if shaped.any():
                 kind, salience = commonest_kind(blobs[shaped], picture.shape)
                 if best is None or salience > best.salience:
@@ -167,8 +173,11 @@ def look_at_still_things(
     return best
 
 
-def widen_look(look: Look, picture: Grey, segmenter: Segmenter, fish: int | None) -> Look:
-    """Measure again on all that is roughly like a look, which the best-shaped few fish gave."""
+def widen_look(look: Look, picture: Grey, segmenter: Segmenter, fish: int | None) -> Look | None:
+    """Measure again on all that is roughly like a look, which the best-shaped few fish gave.
+
+    Return None if the result is too faint or small to be believed.
+    """
     for _ in range(3):
         contrast, body = look.contrast, look.body
         cleared = without_thin_things(picture, contrast.sign, FILL_WIDTHS * body.width_px)
@@ -179,7 +188,9 @@ def widen_look(look: Look, picture: Grey, segmenter: Segmenter, fish: int | None
         if not len(chosen):
             break
         look = _measured_on(blobs[chosen], look)
-    return look
+    contrast = look.contrast
+    strong = contrast.slope > STILL_SHADE if contrast.sign == DARK else contrast.least > STILL_GLOW
+    return look if strong and look.body.length_px >= MIN_LENGTH_PX else None
 
 
 def complete_look(look: Look, frames: list[Grey], ground: Grey, segmenter: Segmenter) -> Look:

@@ -14,6 +14,8 @@ SAME_PLACE_PX = 2.0
 LARGE_SHARE = 0.005
 BORDER_SHARE = 0.1
 """A blob over LARGE_SHARE of the picture, this near its border, is likelier a hand than a fish."""
+CAPTION_SHARE = 0.07
+"""Cameras print a running clock in such a strip along the top or the bottom."""
 MOST_A_FRAME = 150
 
 
@@ -43,7 +45,10 @@ def _worth(blobs: Records, shape: tuple[int, ...]) -> Array:
     intruding = (inset < BORDER_SHARE) & (blobs["area_px"] > large_px)
     slender = np.clip(blobs["length_px"] / blobs["width_px"], 1, 3)
     worth = blobs["peak"] * np.minimum(blobs["area_px"], large_px) ** 0.4 * slender
-    return np.where(intruding, 0.15 * worth, worth)
+    captions = (blobs["bottom"] < CAPTION_SHARE * height) | (
+        blobs["top"] > (1 - CAPTION_SHARE) * height
+    )
+    return np.where(intruding | captions, 0.15 * worth, worth)
 
 
 def commonest_kind(blobs: Records, shape: tuple[int, ...]) -> tuple[Records, float]:

@@ -20,6 +20,8 @@ from zfd.tracking.scene import Scene, View
 from zfd.tracking.segmenter import Segmenter
 from zfd.tracking.tracks import new_arenas, new_tracks
 
+RESIZED, RESIZED_GUESS = 2.5, 1.4
+"""Bodies that differ in area by more are other things: fish, or marks that never moved."""
 GROWTH_S = 60.0
 GROWTH_RATE = 0.1
 """Each GROWTH_S the typical body moves this far towards the tracked fish, which grow."""
@@ -106,6 +108,7 @@ class Tracker:
 
     def adopt(self, calibration: Calibration) -> None:
         """Go on with another calibration. Tracks carry over if it describes the same fish."""
+        guessed = self.calibration is not None and not self.calibration.proven
         old, scene = self.scene, Scene(calibration, self.segmenter, self.layout.tracking)
         self.calibration, self.scene = calibration, scene
         if old is None:
@@ -113,7 +116,8 @@ class Tracker:
         scene.shift = old.shift
         sign, ground = calibration.contrast.sign, scene.background.ground
         resized = scene.body.area_px / old.body.area_px
-        if sign != old.background.contrast.sign or not 0.4 < resized < 2.5:
+        most = RESIZED_GUESS if guessed else RESIZED
+        if sign != old.background.contrast.sign or not 1 / most < resized < most:
             self.tracks = new_tracks(self.layout.track_arenas())
             return
         # A fish that rested through all the samples is in the new ground, but not in the old.
