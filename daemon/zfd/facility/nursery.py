@@ -31,6 +31,7 @@ class Nursery:
     """The supervisor's end. It starts the process again whenever that has died or hung."""
 
     def __init__(self) -> None:
+        self._ready, self._started_s = False, 0.0
         self._start()
 
     def is_ready(self) -> bool:
@@ -71,7 +72,7 @@ class Nursery:
         self._socket, theirs = socket.socketpair()
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "zfd.facility.nursery"], stdin=theirs,
+                [sys.executable, "-P", "-m", "zfd.facility.nursery"], stdin=theirs.fileno(),
                 env=KEEP_FREED_FRAMES | os.environ, start_new_session=True,
             )  # fmt: skip
         self._ready, self._started_s = False, time.monotonic()
