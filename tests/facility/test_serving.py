@@ -32,10 +32,11 @@ def test_any_process_can_be_killed(clip, tmp_path):
     with Service(tmp_path, [tank(source=clip / "video.mp4", fish=3)]) as service:
         service.await_frames("t0")
         service.await_stored("t0")
-        min(service.family("nursery"), key=lambda process: process.pid).kill()
-        service.await_frames("t0")
         for victim in VICTIMS:
             assert kill_once(service, victim)[0] <= 2
+        min(service.family("nursery"), key=lambda process: process.pid).kill()
+        time.sleep(0.3)
+        service.await_frames("t0")
         assert service.stop() == 0
     recording = service.recording("t0")
     assert len(recording.layouts) == 1

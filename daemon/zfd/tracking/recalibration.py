@@ -35,8 +35,6 @@ class Recalibrator:
     def offer(self, pixels: Grey, clock_s: float) -> None:
         """Take the frame that the tracker has just tracked."""
         tracker = self._tracker
-        self._start_s = clock_s if self._start_s is None else self._start_s
-        age_s = clock_s - self._start_s
         if tracker.scene and tracker.scene.renewals:
             # The samples, and any work on them, are of a scene that is gone.
             self._samples.clear()
@@ -44,6 +42,8 @@ class Recalibrator:
         if self.job and self.job.done():
             self._judge(self.job.result())
             self.job = None
+        self._start_s = clock_s if self._start_s is None else self._start_s
+        age_s = clock_s - self._start_s
         if age_s < self._sample_s:
             return
         self._found.append(float(np.mean(tracker.tracks["state"] != MISSING)))
@@ -71,6 +71,10 @@ class Recalibrator:
             return
         if old is None or not old.proven or _strength(new) > 0.5 * _strength(old):
             self._tracker.adopt(new)
+        if new.proven and not (old and old.proven) and self._due_s > 2 * SEARCH_S + FIRST_S:
+            # Fish have only now come, so the repeats that refine a first look start over.
+            self._start_s, self._sample_s, self._due_s = None, 0.0, FIRST_S
+            self._samples.clear()
 
 
 def _strength(calibration: Calibration) -> float:
