@@ -69,12 +69,12 @@ class Recalibrator:
         old = self._tracker.calibration
         if new is None or (old and not new.proven and _strength(new) < 1.5 * _strength(old)):
             return
-        if old is None or not old.proven or _strength(new) > 0.5 * _strength(old):
-            self._tracker.adopt(new)
         if new.proven and not (old and old.proven) and self._due_s > 2 * SEARCH_S + FIRST_S:
-            # Fish have only now come, so the repeats that refine a first look start over.
+            # Fish have only now come, and most samples lack them: start over, as with a new camera.
             self._start_s, self._sample_s, self._due_s = None, 0.0, FIRST_S
             self._samples.clear()
+        elif old is None or not old.proven or _strength(new) > 0.5 * _strength(old):
+            self._tracker.adopt(new)
 
 
 def _strength(calibration: Calibration) -> float:

@@ -121,8 +121,9 @@ class Tracker:
             self.tracks = new_tracks(self.layout.track_arenas())
             return
         # A fish that rested through all the samples is in the new ground, but not in the old.
+        # One that has never moved may be a mark, so the new calibration decides on it afresh.
         known = relight(old.background.ground, scene.probes.gains(ground, old.background.ground))
-        for track in self.tracks[self.tracks["state"] != MISSING]:
+        for track in self.tracks[(self.tracks["state"] != MISSING) & self.tracks["has_moved"]]:
             box = np.s_[track["top"] : track["bottom"], track["left"] : track["right"]]
             ground[box] = sign * np.maximum(sign * ground[box], sign * known[box])
         scene.background.set_contrast(calibration.contrast)
