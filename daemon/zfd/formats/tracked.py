@@ -1,0 +1,32 @@
+"""Recordings and other tools' files alike: a layout, and blocks of rows in its pixels."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from zfd.core.arrays import Grey
+from zfd.core.rows import Block
+from zfd.layouts.model import Layout
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tracked:
+    """One input under one layout, which has its size, shapes and fish counts."""
+
+    name: str
+    tool: str
+    layout: Layout
+    timed: bool
+    read: Callable[[float, float], Iterator[Block]]
+    names: Callable[[Block], dict[int, str | None]]
+    """Gives the fish of a block's tracklets."""
+    first_track: int = 1
+    scene: Grey | None = None
+    length_px: float | None = None
+    started_utc: datetime | None = None
+    notes: tuple[str, ...] = ()
+
+    def blocks(self, start_s: float = 0, end_s: float = math.inf) -> Iterator[Block]:
+        """Yield the rows with start_s ≤ time_s < end_s, in time order."""
+        return self.read(start_s, end_s)
