@@ -16,6 +16,19 @@ Positive = Annotated[float, Meta(gt=0, le=MAX_PX**2)]
 Point = tuple[Px, Px]
 Circle = tuple[Px, Px, Annotated[float, Meta(gt=0, le=MAX_PX)]]
 Polarity = Literal["dark", "light"]
+Assay = Literal[
+    "novel-tank",
+    "light-dark",
+    "open-field",
+    "t-maze",
+    "y-maze",
+    "plus-maze",
+    "social-preference",
+    "mirror",
+    "shoaling",
+    "light-response",
+    "sleep",
+]
 
 MARGIN_SHARE = 0.015
 """The zone margin as a share of the arena's longer side: above a centroid's wobble at any scale."""
@@ -105,6 +118,7 @@ class Layout(Table, frozen=True, kw_only=True):
 
     format_version: int = FORMAT_VERSION
     name: Annotated[str, Meta(max_length=200)] = ""
+    assay: Assay | None = None
     size_px: tuple[int, int] | None = None
     px_per_cm: Positive | None = None
     rotation_deg: Annotated[float, Meta(ge=-360, le=360)] = 0.0
