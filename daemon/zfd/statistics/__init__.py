@@ -1,0 +1,1 @@
+"""Groups of fish, and the tests, tables and plots that compare them."""
