@@ -1,1 +1,1 @@
-"""Recordings as files for other programs, one module a format."""
+"""Other programs' files, read and written, one module a format."""
