@@ -50,6 +50,10 @@ class Block(NamedTuple):
         """Return some of the frames."""
         return Block(self.frames[rows], self.tracks[rows], self.arenas[rows])
 
+    def between(self, start_s: float, end_s: float) -> "Block":
+        """Return the frames with start_s ≤ time < end_s."""
+        return self.take(slice(*self.clock_s().searchsorted([start_s, end_s])))
+
 
 def join_blocks(blocks: list[Block]) -> Block:
     """Return successive blocks as one."""

@@ -100,9 +100,8 @@ class Recording:
         if not self.header.timed and (start_s, end_s) != (0, math.inf):
             raise ZfdError(f"{self.folder} has no times to choose by; record it with --fps")
         for setup, block in self._all_blocks(start_s, end_s):
-            first, end = block.clock_s().searchsorted([start_s, end_s])
-            if end > first:
-                yield setup, block.take(slice(first, end))
+            if len((part := block.between(start_s, end_s)).frames):
+                yield setup, part
 
     def names(self, block: Block) -> dict[int, str | None]:
         """Return the final names of a block's tracklets. A user's word outlasts a model's."""
@@ -115,6 +114,23 @@ class Recording:
                     " ORDER BY origin = 'user', id"
                 )
             )
+
+    def fish_names(self) -> list[str]:
+        """Return every name that a tracklet has had."""
+        with self._snapshot() as connection:
+            found = connection.execute("SELECT DISTINCT fish FROM all_names WHERE fish NOT NULL")
+            return [name for (name,) in found]
+
+    def spans_s(self) -> dict[int, tuple[float, float]]:
+        """Return the time of the first and the last frame of each setup that has frames."""
+        extent = "SELECT setup, first_s, last_s FROM"
+        with self._snapshot() as connection:
+            found = connection.execute(
+                f"SELECT setup, min(first_s), max(last_s) FROM ({extent} segments UNION ALL"
+                f" {extent} blocks) WHERE setup < ? GROUP BY setup",
+                (len(self.layouts),),
+            )
+            return {setup: (first_s, last_s) for setup, first_s, last_s in found}
 
     def _all_blocks(self, start_s: float, end_s: float) -> Iterator[tuple[int, Block]]:
         with self._snapshot() as connection:
