@@ -3,11 +3,11 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import datetime
 
 from zfd.core.arrays import Grey
 from zfd.core.rows import Block
 from zfd.layouts.model import Layout
+from zfd.store.recording import Recording
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,13 +18,19 @@ class Tracked:
     tool: str
     layout: Layout
     timed: bool
+    first_s: float
+    last_s: float
+    """The times of the first and the last frame; nominal ones if it is not `timed`."""
     read: Callable[[float, float], Iterator[Block]]
     names: Callable[[Block], dict[int, str | None]]
-    """Gives the fish of a block's tracklets."""
+    """Gives the fish of a block's tracklets. `individuals` sorts the rows by these."""
+    fish_names: tuple[str, ...] = ()
     first_track: int = 1
     scene: Grey | None = None
     length_px: float | None = None
-    started_utc: datetime | None = None
+    roamed_px: float | None = None
+    """For a trace with no arena drawn: the longest side of the box around one animal's path."""
+    recording: Recording | None = None
     notes: tuple[str, ...] = ()
 
     def blocks(self, start_s: float = 0, end_s: float = math.inf) -> Iterator[Block]:
