@@ -15,10 +15,18 @@ from zfd.layouts.checks import check_shapes
 from zfd.layouts.fitting import LayoutChoice
 from zfd.layouts.geometry import label_arenas
 from zfd.layouts.model import Layout
+from zfd.layouts.presets.catalogue import Preset
 from zfd.store.header import Measured
+from zfd.tracking import filters
+from zfd.tracking.background import Background, to_grey
 from zfd.tracking.body import DARK
 from zfd.tracking.calibration import Calibration, calibrate
+from zfd.tracking.segmenter import Segmenter
+from zfd.tracking.sightings import gather_blobs
 from zfd.tracking.tracker import Tracker
+
+FISH_MASSES = 2.0
+"""A blob within this factor of a fish's mass shows where there is water."""
 
 
 class Prepared(NamedTuple):
@@ -35,9 +43,25 @@ def first_shown(samples: list[Grey]) -> Grey:
     return samples[int(np.argmax(spreads >= spreads.max() / 4))]
 
 
+def fit_layout(choice: LayoutChoice, samples: list[Grey]) -> Layout:
+    """Fit a layout to samples. An assay's tank is sought in the empty scene, around the fish."""
+    picture, preset = first_shown(samples), choice.load()
+    if not isinstance(preset, Preset):
+        return choice.fit(picture)
+    everywhere = np.zeros(picture.shape, np.int16)
+    found = calibrate(samples, everywhere, [choice.fish], choice.overrides)
+    if found is None:
+        return choice.fit(picture)
+    frames = [filters.smooth(sample, found.smoothing_px) for sample in samples]
+    background, segmenter = Background(found.ground, found.contrast), Segmenter(everywhere)
+    blobs = gather_blobs(frames, background, segmenter, choice.overrides, choice.fish)
+    fish = blobs[np.abs(np.log(blobs["mass"] / found.body.mass)) < np.log(FISH_MASSES)]
+    return choice.fit(to_grey(found.ground), (fish["x"], fish["y"]))
+
+
 def prepare(choice: LayoutChoice | Layout, samples: list[Grey]) -> Prepared:
     """Fit the layout to the picture and measure the fish."""
-    layout = choice if isinstance(choice, Layout) else choice.fit(first_shown(samples))
+    layout = choice if isinstance(choice, Layout) else fit_layout(choice, samples)
     given = [arena.fish for arena in layout.arenas]
     calibration = calibrate(samples, label_arenas(layout)[0], given, layout.tracking)
     if None not in given:

@@ -7,7 +7,7 @@ import numpy as np
 
 from zfd.core.errors import ZfdError
 from zfd.layouts.geometry import count_arena_pixels, gap_between, label_arenas
-from zfd.layouts.model import Arena, Layout, Region, Sensor
+from zfd.layouts.model import Arena, Layout, Region, Sensor, Zone
 from zfd.layouts.passages import MIN_STRIDE_PX, WALL_MARGINS
 
 MAX_TRACKS = 2000
@@ -26,6 +26,8 @@ def check_shapes(layout: Layout) -> None:
         _check_unique(f"{key}.sensor", (sensor.name for sensor in arena.sensors))
         for number, zone in enumerate(arena.zones):
             _check_region(f"{key}.zone[{number}]", zone)
+            if zone.hole:
+                _check_hole(f"{key}.zone[{number}].hole", zone.hole, zone)
         for number, sensor in enumerate(arena.sensors):
             _check_sensor(f"{key}.sensor[{number}]", sensor, arena)
     low, high = layout.tracking.min_area_px, layout.tracking.max_area_px
@@ -78,6 +80,13 @@ def _check_region(key: str, region: Region) -> None:
         raise ZfdError(f"{key}.polygon: its edges cross; list the corners in order around it")
     if region.polygon and region.area_px() == 0:
         raise ZfdError(f"{key}.polygon: it encloses no area")
+
+
+def _check_hole(key: str, hole: Region, zone: Zone) -> None:
+    _check_region(key, hole)
+    outer = Region(polygon=zone.outline())
+    if zone.area_px() <= 0 or gap_between(outer, hole) > 0 or _edges_cross(outer, hole):
+        raise ZfdError(f"{key}: it must lie within its zone")
 
 
 def _check_sensor(key: str, sensor: Sensor, arena: Arena) -> None:

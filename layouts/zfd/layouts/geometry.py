@@ -7,10 +7,16 @@ import numpy as np
 
 from zfd.core.arrays import Array, Record, Records
 from zfd.core.kernel import kernel
-from zfd.layouts.model import Layout, Region
+from zfd.layouts.model import Layout, Region, Zone
 
-SHAPE = np.dtype([("first", "i8"), ("end", "i8"), ("radius", "f8")], align=True)
-"""A polygon with corners `points[first:end]` or, with a radius, a circle about `points[first]`."""
+SHAPE = np.dtype(
+    [("first", "i8"), ("end", "i8"), ("radius", "f8"), ("hole_end", "i8"), ("hole_radius", "f8")],
+    align=True,
+)
+"""A polygon with corners `points[first:end]` or, with a radius, a circle about `points[first]`.
+
+Its hole, if it has one, is given likewise by `points[end:hole_end]`.
+"""
 
 NO_ARENA = -1
 ON_BORDER_PX = 1e-9
@@ -20,27 +26,27 @@ def pack_shapes(regions: Sequence[Region]) -> tuple[Records, Array]:
     """Return one SHAPE a region, and the (n, 2) points that they refer to."""
     shapes = np.zeros(len(regions), SHAPE)
     points: list[tuple[float, float]] = []
+
+    def pack(region: Region) -> tuple[int, float]:
+        points.extend([region.circle[:2]] if region.circle else region.outline())
+        return len(points), region.circle[2] if region.circle else 0.0
+
     for index, region in enumerate(regions):
-        corners = [region.circle[:2]] if region.circle else region.outline()
-        radius = region.circle[2] if region.circle else 0.0
-        shapes[index] = len(points), len(points) + len(corners), radius
-        points += corners
+        hole = region.hole if isinstance(region, Zone) else None
+        shapes[index] = len(points), *pack(region), *pack(hole or Region())
     return shapes, np.array(points, np.float64).reshape(-1, 2)
 
 
 @kernel
-def distance_outside(shape: Record, points: Array, x: float, y: float) -> float:
-    """Return the distance to a shape's border, negative inside.
-
-    A shape holds its left and top borders but not its right and bottom ones, so a point on the
-    border of two adjoining shapes is inside exactly one.
-    """
-    if shape.radius > 0:
-        return math.hypot(x - points[shape.first, 0], y - points[shape.first, 1]) - shape.radius
+def _distance_to_outline(
+    points: Array, first: int, end: int, radius: float, x: float, y: float
+) -> float:
+    if radius > 0:
+        return math.hypot(x - points[first, 0], y - points[first, 1]) - radius
     inside = False
     nearest = np.inf
-    previous = shape.end - 1
-    for corner in range(shape.first, shape.end):
+    previous = end - 1
+    for corner in range(first, end):
         # Going down each edge makes two shapes that share it round alike.
         upper, lower = corner, previous
         if points[upper, 1] > points[lower, 1]:
@@ -55,6 +61,20 @@ def distance_outside(shape: Record, points: Array, x: float, y: float) -> float:
         previous = corner
     distance = math.sqrt(nearest)
     return -max(distance, ON_BORDER_PX) if inside else distance
+
+
+@kernel
+def distance_outside(shape: Record, points: Array, x: float, y: float) -> float:
+    """Return the distance to a shape's border, negative inside.
+
+    A shape holds its left and top borders but not its right and bottom ones, so a point on the
+    border of two adjoining shapes is inside exactly one.
+    """
+    distance = _distance_to_outline(points, shape.first, shape.end, shape.radius, x, y)
+    if shape.hole_end == shape.end:
+        return distance
+    hole = _distance_to_outline(points, shape.end, shape.hole_end, shape.hole_radius, x, y)
+    return max(distance, -hole if hole < 0 else -max(hole, ON_BORDER_PX))
 
 
 def turn_picture(rotation_deg: float, size_px: tuple[int, int]) -> tuple[Array, tuple[int, int]]:

@@ -66,9 +66,14 @@ class Region(Table, frozen=True, kw_only=True):
 
 
 class Zone(Region, frozen=True, kw_only=True):
-    """A region whose time and visits are counted."""
+    """A region whose time and visits are counted. Its outline is the outer one."""
 
     name: Name
+    hole: Region | None = None
+
+    def area_px(self) -> float:
+        """Return the area less the hole's."""
+        return Region.area_px(self) - (self.hole.area_px() if self.hole else 0)
 
 
 class Sensor(Table, frozen=True, kw_only=True):
