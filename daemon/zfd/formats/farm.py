@@ -15,23 +15,23 @@ from zfd.formats.sheets import Sheet
 _POINTS = msgspec.json.Decoder(list[tuple[float, float | None, float | None]], strict=False)
 
 
-def read_json(text: str, name: str) -> Part | None:
+def read_json(text: str, name: str) -> list[Part]:
     """Read a list of points."""
-    if not re.match(r"\s*\[\s*[\[\]]", text):
-        return None
+    if not re.match(r"\s*\[\s*\[", text):
+        return []
     try:
         points = _POINTS.decode(text.replace("NaN", "null"))
     except msgspec.DecodeError as error:
         raise ZfdError(f"not a FARM trace, a list of [frame, x, y]: {error}") from None
     values = np.fromiter(chain.from_iterable(points), float, 3 * len(points))
-    return _part(values.reshape(-1, 3), name)
+    return [_part(values.reshape(-1, 3), name)]
 
 
-def read_sheet(sheet: Sheet, name: str) -> Part | None:
+def read_sheet(sheet: Sheet, name: str) -> list[Part]:
     """Read the table. Its `ts` is the frame over a whole rate, rounded, so it is no clock."""
     if header := find_header(sheet, "frame", "x", "y", "dst_px"):
-        return _part(header.numbers([header.need(c) for c in ("frame", "x", "y")]), name)
-    return None
+        return [_part(header.numbers([header.need(c) for c in ("frame", "x", "y")]), name)]
+    return []
 
 
 def _part(points: Array, name: str) -> Part:

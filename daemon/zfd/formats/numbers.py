@@ -60,6 +60,15 @@ def read_numbers(cells: Cells, column: str, mark: str | None = None, first_row: 
     return _floats(pc.replace_substring(text, mark, "."))
 
 
+def split_clock(cells: pa.Array) -> tuple[Array, pa.Array]:
+    """Split times such as 1:02:03.5 into the seconds of their hours and minutes, and the rest."""
+    if not _first(cells, ":"):
+        return np.zeros(len(cells)), cells
+    clock = r"^(?:(?:(?P<h>\d{1,6}):)?(?P<m>\d{1,6}):)?(?P<s>(?s:.*))$"
+    hours, minutes, rest = pc.extract_regex(_plain(cells), clock).flatten()
+    return 3600 * np.nan_to_num(_floats(hours)) + 60 * np.nan_to_num(_floats(minutes)), rest
+
+
 def _pattern(mark: str) -> str:
     whole = rf"\d+|[1-9]\d{{0,2}}([{OTHER_MARK[mark]} ']\d{{3}})+"
     return rf"^[+-]?(({whole})([{mark}]\d*)?|[{mark}]\d+)(e[+-]?\d+)?$"

@@ -11,6 +11,7 @@ import pyarrow as pa
 from zfd.core.arrays import Array
 from zfd.core.errors import ZfdError
 from zfd.core.trace import Trace
+from zfd.core.words import UNITS_S
 from zfd.formats.numbers import decimal_mark, read_numbers
 from zfd.formats.sheets import Sheet
 
@@ -18,15 +19,20 @@ MAX_POSITIONS = 100_000_000
 MAX_FRAME = 10**10
 MAX_COORDINATE = 1e6
 CM_PER_UNIT = {"um": 1e-4, "µm": 1e-4, "mm": 0.1, "cm": 1.0, "m": 100.0, "in": 2.54, "inch": 2.54}
+SECONDS_PER_UNIT = UNITS_S | {"": 1, "seconds": 1}
+PIXELS = ("", "px", "pixel", "pixels")
+UNIT = r"[ _](?P<suffix>px|[µumc]?m|m?s|sec|min)| ?[(\[](?P<bracketed>[^()]*)[)\]]"
 PLACEHOLDER = r"(subject|individual|ind|animal|track|id)?[ _]*\d*"
 """What a tool calls an animal that nobody named. It is another fish in each trial."""
 
 
 class Part(NamedTuple):
-    """A trace, or some of its animals: neighbouring parts with one `trial` are joined."""
+    """A trace, or one `animal` of it: the parts of one `trial` in one folder are joined."""
 
     trace: Trace
     trial: tuple[str, ...] | None = None
+    animal: str = ""
+    sheet: str = ""
 
 
 class Header(NamedTuple):
@@ -50,9 +56,26 @@ class Header(NamedTuple):
             raise ZfdError(f"it has no column {names[0]!r}")
         return column
 
+    def measure(self, pattern: str) -> tuple[int, str] | None:
+        """Return the column whose name matches, and the unit that follows it: x_mm, X (mm)."""
+        for name in self.names:
+            if found := re.fullmatch(rf"(?:{pattern})(?:{UNIT})?", name):
+                return self.need(name), found["suffix"] or found["bracketed"] or ""
+        return None
+
+    def cells(self, columns: Sequence[int], skip: int = 0) -> list[pa.Array]:
+        """Read columns as text, from `skip` rows below the header."""
+        for number, row in enumerate(self.sheet.head[self.row :], self.row + 1):
+            if any(row[len(self.names) :]):
+                raise ZfdError(
+                    f"row {number} has more cells than the header; is a comma both the separator"
+                    " and the decimal mark?"
+                )
+        return self.sheet.columns(self.row + 1 + skip, columns)
+
     def numbers(self, columns: Sequence[int], skip: int = 0) -> Array:
-        """Read columns from `skip` rows below the header, as (rows, columns)."""
-        return self.convert(self.sheet.columns(self.row + 1 + skip, columns), columns, skip)
+        """Read columns as numbers, of shape (rows, columns)."""
+        return self.convert(self.cells(columns, skip), columns, skip)
 
     def convert(self, cells: list[pa.Array], columns: Sequence[int], skip: int = 0) -> Array:
         """Turn the text of these columns into numbers."""
@@ -82,6 +105,18 @@ def cm_per(unit: str) -> float:
     return CM_PER_UNIT[unit.lower()]
 
 
+def seconds_per(unit: str) -> float:
+    """Return the seconds in a unit of time."""
+    if unit.lower() not in SECONDS_PER_UNIT:
+        raise ZfdError(f"times are in {unit!r}, which is no unit of time that zfd knows")
+    return SECONDS_PER_UNIT[unit.lower()]
+
+
+def count_frames(clock: Array) -> Array:
+    """Number the rows that have a time, for a file that does not."""
+    return np.cumsum(np.isfinite(clock)) - 1
+
+
 def safe_name(text: str) -> str | None:
     """Return another tool's name as one of zfd's, which no spreadsheet takes for a formula."""
     name = re.sub(r"[^\w .()+-]", "_", " ".join(text.split()))
@@ -96,11 +131,12 @@ def animal_name(text: str) -> str | None:
 def check_size(samples: int, animals: int) -> None:
     """Refuse a trace that would not fit in memory."""
     if samples * animals > MAX_POSITIONS:
-        raise ZfdError(f"a trace holds at most {MAX_POSITIONS:,} positions")
+        raise ZfdError(f"at most {MAX_POSITIONS:,} positions can be read at once")
 
 
 def checked(trace: Trace) -> Trace:
     """Drop empty rows and repeats of a frame or time, and refuse what no tracker writes."""
+    check_size(*trace.x.shape)
     seen = np.isfinite(trace.x) & np.isfinite(trace.y)
     kept = np.ones(len(seen), bool)
     clocks = {"frame": trace.frames} | ({} if trace.times_s is None else {"time": trace.times_s})

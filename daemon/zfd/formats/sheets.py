@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import charset_normalizer
 import pyarrow as pa
@@ -28,10 +28,31 @@ HEAD_ROWS = 300
 """A header lies within these; EthoVision's has about 40, and one more for each user's variable."""
 SEPARATORS = "\t;|,"
 """In order of trust, as a comma may be a decimal mark."""
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
+"""A table has too few words to choose among more: 10 µM would be read as Chinese."""
 ZIP_MAGIC, XLS_MAGIC = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 ZIP_ERRORS = zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError
 
 Rows = list[list[str]]
+
+
+class NoTable(ZfdError):
+    """A file of another kind, as opposed to a damaged one. In a folder it is passed over."""
+
+
+class Sheet(Protocol):
+    """A table whose columns can be read without making an object of each cell."""
+
+    @property
+    def name(self) -> str:
+        """Empty unless it is one of a workbook's."""
+
+    @property
+    def head(self) -> Rows:
+        """The first HEAD_ROWS rows."""
+
+    def columns(self, start: int, wanted: Sequence[int]) -> list[pa.Array]:
+        """Return some columns as text, from row `start` on."""
 
 
 class TextSheet:
@@ -72,7 +93,10 @@ class TextSheet:
                 ),
             )
         except (pa.ArrowInvalid, pa.ArrowKeyError):  # rows of unequal length
-            return _columns(self.rows(), start, wanted)
+            rows = self.rows()
+            if self._content[-1] not in b"\r\n" and _cut_short(rows[start:]):
+                raise ZfdError(f"it is cut off in the middle of row {len(rows)}") from None
+            return _columns(rows, start, wanted)
         return [column.combine_chunks() for column in table.columns]
 
     def _reader(self) -> Any:
@@ -84,11 +108,11 @@ class TextSheet:
             for row in self._reader():
                 yield list(map(_text, row))
         except csv.Error as error:
-            raise ZfdError(f"not a table ({error}); is a quotation mark left open?") from None
+            raise NoTable(f"not a table ({error}); is a quotation mark left open?") from None
 
 
 class WorkbookSheet:
-    """One sheet of a workbook, with the interface of TextSheet."""
+    """One sheet of a workbook."""
 
     def __init__(self, name: str, cells: list[list[Any]]) -> None:
         self.name, self._cells = name, cells
@@ -103,16 +127,13 @@ class WorkbookSheet:
         return _columns(self._cells, start, wanted)
 
 
-Sheet = TextSheet | WorkbookSheet
-
-
 def read_sheets(path: Path) -> dict[str, Rows]:
     """Return each sheet's rows of trimmed text, all of one length; a text file is one sheet, ""."""
     with blaming(path):
         return {sheet.name: _even(sheet.rows()) for sheet in open_sheets(read_content(path))}
 
 
-def open_sheets(content: bytes) -> Iterator[Sheet]:
+def open_sheets(content: bytes) -> Iterator[TextSheet | WorkbookSheet]:
     """Yield the sheets of a workbook, or the one of a text."""
     if content.startswith((ZIP_MAGIC, XLS_MAGIC)):
         yield from _workbook_sheets(content)
@@ -137,9 +158,9 @@ def read_content(path: Path) -> bytes:
 
 def decode(content: bytes) -> str:
     """Return bytes as text."""
-    text = charset_normalizer.from_bytes(content).best()
+    text = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS).best()
     if text is None:
-        raise ZfdError("this is not a text file")
+        raise NoTable("this is not text; save a table as .xlsx or as CSV in UTF-8")
     return str(text)
 
 
@@ -153,15 +174,15 @@ def blaming(place: object) -> Iterator[None]:
 
 
 @contextmanager
-def open_zip(content: bytes) -> Iterator[zipfile.ZipFile]:
+def open_zip(content: bytes, name: object = "it") -> Iterator[zipfile.ZipFile]:
     """Open an archive that unpacks to no more than MAX_BYTES."""
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-                raise ZfdError(f"it unpacks to more than {MAX_BYTES // 10**6:,} MB")
+                raise ZfdError(f"{name} unpacks to more than {MAX_BYTES // 10**6:,} MB")
             yield archive
     except ZIP_ERRORS as error:
-        raise ZfdError(f"it is damaged or locked ({error})") from None
+        raise ZfdError(f"{name} is damaged or locked ({error})") from None
 
 
 def _workbook_sheets(content: bytes) -> Iterator[WorkbookSheet]:
@@ -169,7 +190,7 @@ def _workbook_sheets(content: bytes) -> Iterator[WorkbookSheet]:
         with open_zip(content) as archive:
             parts = [name for name in archive.namelist() if name.startswith("xl/worksheets/")]
             if not parts:
-                raise ZfdError("this is not an .xlsx workbook; save it as .xlsx or .csv")
+                raise NoTable("this is not an .xlsx workbook; save it as .xlsx or .csv")
             if any(_extent(archive.read(part)) > MAX_CELLS for part in parts):
                 raise ZfdError(f"a sheet spans at most {MAX_CELLS:,} cells")
     try:
@@ -216,6 +237,10 @@ def _columns(rows: list[list[Any]], start: int, wanted: Sequence[int]) -> list[p
         pa.array([_text(row[at]) if at < len(row) else "" for row in rows[start:]], pa.string())
         for at in wanted
     ]
+
+
+def _cut_short(rows: Rows) -> bool:
+    return len(rows) > 1 and any(rows[-1]) and len(rows[-1]) < min(map(len, rows[-9:-1]))
 
 
 def _even(rows: Rows) -> Rows:
