@@ -1,6 +1,7 @@
 """Fitting a model to a gallery, measuring it, and storing it as a new version."""
 
 from datetime import UTC, datetime
+from hashlib import sha1
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,6 +58,7 @@ class Learner:
         self._effort, self._tuned = effort, None
         self._limits = AUGMENTATIONS[card.augmentation]
         self._rng = np.random.default_rng(0)
+        self._features: dict[tuple[int, bytes], Array] = {}
         if folder and not card.fine_tuned:
             self._graph = onnx.load(
                 network_file(folder, card.version.number), load_external_data=False
@@ -82,25 +84,28 @@ class Learner:
 
     def views(self, pictures: Array) -> Array:
         """Return the features from which pictures are named: with a photo's mirror image."""
-        if self.card.preparation.kind == "crop":
-            return self.features(pictures)
-        return (self.features(pictures) + self.features(pictures[:, :, ::-1])) / 2
+        return self.copies(pictures, 1 if self.card.preparation.kind == "crop" else 2).mean(axis=0)
 
     def copies(self, pictures: Array, count: int) -> Array:
-        """Return (count, pictures, features): as they are, mirrored, and then changed at random."""
-        axis = 1 if self.card.preparation.kind == "crop" else 2
-        rows = []
+        """Return (count, pictures, features): as they are, mirrored, and then changed at random.
+
+        A fixed trunk sees each copy of a picture once, however often a head is fitted to it.
+        """
+        known = {} if self._tuned else self._features
+        digests = [sha1(picture.tobytes()).digest() for picture in pictures]
         for copy in range(count):
-            for start in range(0, len(pictures), CHUNK):
-                chunk = pictures[start : start + CHUNK]
-                if copy:
-                    chunk = (
-                        augment(chunk, self._limits, self._rng)
-                        if copy > 1
-                        else np.flip(chunk, axis)
-                    )
-                rows.append(self.features(chunk))
-        return np.concatenate(rows).reshape(count, len(pictures), -1)
+            new = [index for index, digest in enumerate(digests) if (copy, digest) not in known]
+            for start in range(0, len(new), CHUNK):
+                chunk = new[start : start + CHUNK]
+                rows = self.features(self._changed(pictures[chunk], copy))
+                known.update(zip([(copy, digests[index]) for index in chunk], rows, strict=True))
+        return np.array([[known[copy, digest] for digest in digests] for copy in range(count)])
+
+    def _changed(self, pictures: Array, copy: int) -> Array:
+        if copy > 1:
+            return augment(pictures, self._limits, self._rng)
+        axis = 1 if self.card.preparation.kind == "crop" else 2
+        return np.flip(pictures, axis) if copy else pictures
 
     def fit(self, gallery: Gallery, share: float) -> None:
         """Train the trunk, if it is fine-tuned, for a share of its steps; then fit the head."""

@@ -24,7 +24,9 @@ WIDENINGS = 1, 3, 100
 Tell = Callable[[str], None]
 
 
-def group_evidence(model: Model, pictures: Array, groups: list[Array], fish: list[int]) -> Array:
+def group_evidence(
+    model: Model | Learner, pictures: Array, groups: list[Array], fish: list[int]
+) -> Array:
     """Return (groups, fish) log likelihoods; each group is an array of indices of pictures."""
     sums = np.array([model.judge(pictures[group], fish).sum(axis=0) for group in groups])
     return tracklet_evidence(sums, np.array([len(group) for group in groups]))[:, :-1]
@@ -82,7 +84,7 @@ def roll(
         sizes = Window(window.anchors * factor, window.newest * factor)
         learner.fit(old.rolled(new.take(~latest), sizes), share)
         measure, share = learner.measure(held_back), LAST_SHARE
-        lost = _lost_names(learner, old, fish)
+        lost = _lost_names(learner, old, fish) or _swapped_names(learner, held_back)
         if (measure.accuracy or 0) >= before and not lost:
             gallery = old.rolled(new, sizes)
             learner.fit(gallery, LAST_SHARE)
@@ -93,7 +95,9 @@ def roll(
                 f" rightly, where version {model.version.number} named {before:.1%}."
             )
             return card
-    reason = f"forgot {lost}" if lost else f"named {measure.accuracy:.1%} rightly, not {before:.1%}"
+    reason = (
+        f"mistook {lost}" if lost else f"named {measure.accuracy:.1%} rightly, not {before:.1%}"
+    )
     tell(f"Version {model.version.number} stays in use: the new model {reason}.")
     return model.card
 
@@ -111,3 +115,11 @@ def _lost_names(learner: Learner, old: Gallery, fish: list[int]) -> str:
     found = [fish[evidence[own].sum(axis=0).argmax()] for own in some.by_fish()]
     names = learner.card.names()
     return ", ".join(names[n] for n, named in zip(numbers, found, strict=True) if n != named)
+
+
+def _swapped_names(learner: Learner, held_back: Gallery) -> str:
+    """Name the fish whose new pictures the new model takes for each other, as if mismatched."""
+    fish, groups = np.unique(held_back.fish).tolist(), held_back.by_fish()
+    found = match_optimally(group_evidence(learner, held_back.pictures, groups, fish))
+    swapped = np.flatnonzero((found != CONFLICT) & (found != np.arange(len(fish))))
+    return ", ".join(learner.card.names()[fish[index]] for index in swapped)

@@ -21,6 +21,8 @@ from zfd.models.heads import pooling_matrix
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 os.environ["KERAS_BACKEND"] = "tensorflow"
+# To catch an optimiser's errors, tf2onnx would copy the whole network before each of its passes.
+os.environ["TF2ONNX_CATCH_ERRORS"] = "FALSE"
 # TensorFlow's libraries write notices to standard error before any setting can stop them.
 _terminal = os.dup(2)
 with open(os.devnull, "w") as _nowhere:  # noqa: PTH123
