@@ -1,20 +1,26 @@
 """DeepLabCut's poses: x, y and a likelihood for each point of each animal, with no clock."""
 
 import pickletools
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from zfd.core.arrays import Array
 from zfd.core.errors import ZfdError
 from zfd.core.trace import Trace
 from zfd.formats.bodyparts import choose_point
+from zfd.formats.exporting import Paths
 from zfd.formats.hdf5 import read_dataset
 from zfd.formats.samples import Part, animal_name, check_size, find_header, safe_name
 from zfd.formats.sheets import NoTable, Sheet
+from zfd.formats.tables import csv_rows
 
 MIN_LIKELIHOOD = 0.6
 COORDS = ("x", "y", "likelihood")
+WRITTEN_POSITIONS = 500_000
+"""At a time, which keeps the text small."""
 SCENERY = "single"
 """The individual to which DeepLabCut gives the points that belong to no animal."""
 
@@ -55,6 +61,28 @@ def read_hdf5(file: Any, name: str) -> list[Part]:
     if len(labels) != values.shape[1]:
         raise ZfdError("its columns are not those of DeepLabCut; give its CSV instead")
     return [_part(name, rows["index"].astype(float), values, labels)]
+
+
+def write(paths: Paths, path: Path) -> None:
+    """Write each individual's centroid, with likelihood 1 where it was seen and else 0."""
+    count = len(paths.labels)
+    levels = {
+        "scorer": ["zfd"] * 3 * count,
+        "individuals": [label for label in paths.labels for _ in COORDS],
+        "bodyparts": ["centroid"] * 3 * count,
+        "coords": list(COORDS) * count,
+    }
+    if count == 1 and paths.labels[0].isdigit():
+        del levels["individuals"]
+    step = max(WRITTEN_POSITIONS // count, 1)
+    with path.open("wb") as file:
+        file.writelines(",".join([key, *cells]).encode() + b"\n" for key, cells in levels.items())
+        for at in range(0, len(paths.frames), step):
+            columns = [pa.array(paths.frames[at : at + step])]
+            for xy in paths.xy_px[at : at + step].astype(float).round(3).transpose(1, 2, 0):
+                lost = np.isnan(xy[0])
+                columns += [*(pa.array(axis, mask=lost) for axis in xy), pa.array(1 - lost)]
+            file.write(csv_rows(pa.table(columns, names=[""] * len(columns))))
 
 
 def _filled(row: list[str], index: int, width: int) -> list[str]:

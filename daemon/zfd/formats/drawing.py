@@ -65,9 +65,9 @@ def draw_fish(
     """Draw where a fish has been, up to the last point of `trail`, and which way it faces."""
     colour = TRACK_COLOURS[(track - 1) % len(TRACK_COLOURS)]
     x, y = trail[-1]
-    angle = math.radians(heading_deg)
-    nose = x + length_px / 2 * math.cos(angle), y - length_px / 2 * math.sin(angle)
     draw_path(picture, trail, colour)
-    draw_path(picture, np.array([(x, y), nose]), colour)
+    if not math.isnan(angle := math.radians(heading_deg)):
+        nose = x + length_px / 2 * math.cos(angle), y - length_px / 2 * math.sin(angle)
+        draw_path(picture, np.array([(x, y), nose]), colour)
     cv2.circle(picture, (round(x), round(y)), 2 * line_px(picture) + 1, colour, -1, cv2.LINE_AA)
     draw_text(picture, label, x + length_px / 4, y - length_px / 4, colour)

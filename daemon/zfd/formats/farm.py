@@ -1,7 +1,9 @@
 """FARM's traces: a JSON list of [frame, x, y] for one fish, or its table with a row a frame."""
 
 import re
+import zipfile
 from itertools import chain
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -9,6 +11,7 @@ import numpy as np
 from zfd.core.arrays import Array
 from zfd.core.errors import ZfdError
 from zfd.core.trace import Trace
+from zfd.formats.exporting import Paths
 from zfd.formats.samples import Part, find_header
 from zfd.formats.sheets import Sheet
 
@@ -32,6 +35,30 @@ def read_sheet(sheet: Sheet, name: str) -> list[Part]:
     if header := find_header(sheet, "frame", "x", "y", "dst_px"):
         return [_part(header.numbers([header.need(c) for c in ("frame", "x", "y")]), name)]
     return []
+
+
+def write(paths: Paths, path: Path) -> None:
+    """Write the trace of the only fish."""
+    if len(paths.labels) > 1:
+        raise ZfdError(
+            f"a FARM trace holds one fish; choose one with --fish ({', '.join(paths.labels)}),"
+            " or end the name in .zip to get a trace for each"
+        )
+    path.write_bytes(_encode(paths, 0))
+
+
+def write_zip(paths: Paths, path: Path) -> None:
+    """Write a trace for each fish."""
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for column, label in enumerate(paths.labels):
+            if np.isfinite(paths.xy_px[:, column]).any():
+                archive.writestr(f"{label}_trace.json", _encode(paths, column))
+
+
+def _encode(paths: Paths, column: int) -> bytes:
+    """FARM's scripts draw the points with OpenCV, which takes only whole pixels."""
+    points = np.column_stack([paths.frames, np.rint(paths.xy_px[:, column])])
+    return msgspec.json.encode(points[np.isfinite(points[:, 1])].astype(np.int64).tolist())
 
 
 def _part(points: Array, name: str) -> Part:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 from zfd.core.arrays import Array
 from zfd.core.errors import ZfdError
 
-Cells = Sequence[str] | pa.Array
+Cells: TypeAlias = Sequence[str] | pa.Array
 NO_VALUE = ("", "-", "–", "nan", "-nan", "na", "n/a", "#n/a", "null", "none")
 OTHER_MARK = {".": ",", ",": "."}
 

@@ -22,6 +22,7 @@ CM_PER_UNIT = {"um": 1e-4, "µm": 1e-4, "mm": 0.1, "cm": 1.0, "m": 100.0, "in": 
 SECONDS_PER_UNIT = UNITS_S | {"": 1, "seconds": 1}
 PIXELS = ("", "px", "pixel", "pixels")
 UNIT = r"[ _](?P<suffix>px|[µumc]?m|m?s|sec|min)| ?[(\[](?P<bracketed>[^()]*)[)\]]"
+REPEATS_NOTE = "Where a frame or time was repeated, its first sample was kept."
 PLACEHOLDER = r"(subject|individual|ind|animal|track|id)?[ _]*\d*"
 """What a tool calls an animal that nobody named. It is another fish in each trial."""
 
@@ -163,12 +164,11 @@ def checked(trace: Trace) -> Trace:
     if (np.abs(x) > MAX_COORDINATE).any() or (np.abs(y) > MAX_COORDINATE).any():
         raise ZfdError(f"a position lies beyond {MAX_COORDINATE:,.0f} {trace.unit}")
     repeats = int(kept.sum()) - len(rows)
-    note = "Where a frame or time was repeated, its first sample was kept."
     return replace(
         trace,
         frames=frames,
         times_s=None if trace.times_s is None else trace.times_s[rows],
         x=x,
         y=y,
-        notes=trace.notes + (note,) * bool(repeats),
+        notes=trace.notes + (REPEATS_NOTE,) * bool(repeats),
     )
