@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Meta
 
 from zfd.core.errors import ZfdError
+from zfd.layouts.model import MAX_FISH
 
 TROUBLES = {
     "rest": "the first fish stops for the middle half of the time",
@@ -33,7 +34,7 @@ class TankSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     seed: Annotated[int, Meta(ge=0)] = 0
     take: Annotated[int, Meta(ge=0)] = 0
     day: Annotated[int, Meta(ge=0, le=100)] = 0
-    fish: Annotated[int, Meta(ge=0, le=300)] = 6
+    fish: Annotated[int, Meta(ge=0, le=MAX_FISH)] = 6
     width: Annotated[int, Meta(ge=64, le=8192, multiple_of=2)] = 800
     height: Annotated[int, Meta(ge=64, le=8192, multiple_of=2)] = 600
     fps: Annotated[float, Meta(ge=1, le=1000)] = 30.0

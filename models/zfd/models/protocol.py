@@ -8,7 +8,13 @@ import numpy as np
 from zfd.core.arrays import Array
 from zfd.core.errors import ZfdError
 from zfd.identity.gallery import Gallery
-from zfd.identity.matching import CONFLICT, MAX_WINDOW, match_by_majority, matching_chance
+from zfd.identity.matching import (
+    CONFLICT,
+    MAX_WINDOW,
+    match_by_majority,
+    matching_chance,
+    window_size,
+)
 from zfd.models.heads import fit_head
 from zfd.models.learning import Learner
 
@@ -96,7 +102,7 @@ def run_protocol(learner: Learner, gallery: Gallery, wanted: float) -> Findings:
     tried = [*range(1, 11), 15, 20, MAX_WINDOW]
     chances = {n: matching_chance(fish, p_cross_day, n) for n in tried}
     optimal = {n: matching_chance(fish, p_cross_day, n, "optimal") for n in tried}
-    simulated = _first_reaching(chances, wanted)
+    simulated = window_size(fish, p_cross_day, wanted)
 
     windows = sorted({min(size, most) for size in (*WINDOWS, simulated or 0)})
     rolling = {

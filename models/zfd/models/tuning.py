@@ -1,5 +1,6 @@
 """A trunk in Keras: training it, on a GPU if TensorFlow sees one, and exporting it."""
 
+import gc
 import logging
 import math
 import os
@@ -27,6 +28,7 @@ os.environ["TF2ONNX_CATCH_ERRORS"] = "FALSE"
 _terminal = os.dup(2)
 with open(os.devnull, "w") as _nowhere:  # noqa: PTH123
     os.dup2(_nowhere.fileno(), 2)
+    gc.disable()  # collecting among TensorFlow's new objects takes a third of its import time
     try:
         import keras
         import tensorflow as tf
@@ -39,6 +41,8 @@ with open(os.devnull, "w") as _nowhere:  # noqa: PTH123
         tf.constant(0)
     finally:
         os.dup2(_terminal, 2)
+        gc.freeze()
+        gc.enable()
 logging.getLogger("tensorflow").setLevel(logging.ERROR)
 logging.getLogger("tf2onnx").setLevel(logging.ERROR)
 
