@@ -1,34 +1,41 @@
 PYTHON ?= python3
 BIN := .venv/bin
-KERNELS := $(shell grep -rl --include='*.py' '^@kernel' daemon layouts) daemon/zfd/core/rows.py
+INSTALL := UV_HTTP_TIMEOUT=300 $(BIN)/uv pip install --quiet --python $(BIN)/python
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: setup demo test bench
+.PHONY: demo setup test lint pytest bench
 
-setup: .venv/compiled
-
-demo: setup
+demo: .venv/demo
 	$(BIN)/zfd demo
 
-test: setup
+# Compiling first spares each test's process from doing it.
+setup: .venv/everything
+	$(BIN)/python -c 'from zfd.service.preparing import warm_up; warm_up()'
+
+test: lint pytest
+
+lint: .venv/everything
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -n 2 --dist loadgroup
+
+# Many tests wait on cameras and services, so there are more workers than a small machine has cores.
+pytest: setup
+	$(BIN)/pytest -n 5 --dist loadfile --no-loadscope-reorder --durations 10
 
 bench: setup
 	$(BIN)/python -m bench $(ONLY)
 
-.venv/installed: pyproject.toml
+$(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "zfd needs Python 3.11 or later")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet 'pip>=25.1'
-	$(BIN)/python -m pip install --quiet --editable '.[train,basler]' --group dev
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check 'uv>=0.14,<1'
+
+.venv/demo: pyproject.toml | $(BIN)/uv
+	$(INSTALL) --editable .
 	touch $@
 
-# Numba's cache misses a change in a kernel that is called from another file.
-.venv/compiled: .venv/installed $(KERNELS)
-	find daemon layouts -name '*.nb[ci]' -delete
-	$(BIN)/python -c 'from zfd.service.preparing import warm_up; warm_up()'
-	touch $@
+.venv/everything: pyproject.toml | $(BIN)/uv
+	$(INSTALL) --editable . --requirements pyproject.toml --all-extras --group dev
+	touch $@ .venv/demo

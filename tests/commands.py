@@ -15,6 +15,18 @@ def zfd(*arguments, **options):
     return done.stdout
 
 
+def called(*arguments):
+    """Run a command in this process, which saves its start-up, and return what it printed."""
+    from typer.testing import CliRunner
+
+    from zfd.cli.main import app
+
+    words = list(map(str, arguments))
+    done = CliRunner().invoke(app, words, env={"COLUMNS": "200"}, catch_exceptions=False)
+    assert done.exit_code == 0, done.output
+    return done.stdout
+
+
 def refusal(*arguments, **options):
     """Run a command that must fail, and return its one message."""
     done = _run(arguments, **options)

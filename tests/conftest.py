@@ -4,7 +4,11 @@ import pytest
 
 from tests.footage import DATA
 
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# Several test files run at once, so a pool of threads in any of them would only spin.
+for library in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM", "TF_NUM_INTRAOP_THREADS"):
+    os.environ.setdefault(library, "1")
+
+LONGEST = "recording_names", "photo_models", "serving", "troubles", "real_footage", "cameras"
 
 
 @pytest.fixture(scope="session")
@@ -33,6 +37,12 @@ def recorded(clip, tmp_path_factory):
     out = tmp_path_factory.mktemp("recorded") / "run"
     zfd("record", clip / "video.mp4", "--layout", clip / "layout.toml", "--out", out)
     return out
+
+
+def pytest_collection_modifyitems(items):
+    """Start the longest files first, so that no core is left idle at the end."""
+    ranks = {f"test_{name}": rank for rank, name in enumerate(LONGEST)}
+    items.sort(key=lambda item: ranks.get(item.path.stem, len(ranks)))
 
 
 def pytest_configure():

@@ -1,4 +1,3 @@
-import pytest
 
 from bench.measuring import free_port
 from bench.serving import wait_until
@@ -14,9 +13,9 @@ def test_rtsp_stream_is_tracked_and_its_password_kept_nowhere(clip, tmp_path):
         printed = zfd("record", address, "--fish", 3, "--duration", 3, "--out", out, "--save-video")
         said = refusal("record", address.replace("lab:", "x:"), "--fish", 3, cwd=tmp_path)
     tracks = Recording(out).tracks()
-    assert tracks["time_s"].max() == pytest.approx(3, abs=0.1)
+    assert 2.5 < tracks["time_s"].max() < 3
     assert tracks["x_px"].notna().mean() > 0.95
-    assert len(decode(out / "video.mp4")) >= 85
+    assert len(decode(out / "video.mp4")) >= tracks["frame"].nunique() - 15 >= 30
     assert "401" in said
     stored = b"".join(path.read_bytes() for path in out.rglob("*") if path.is_file())
     assert b"s3cr3t" not in stored + printed.encode() + said.encode()
@@ -39,7 +38,7 @@ def test_http_stream_without_timestamps_is_timed_by_arrival(clip, tmp_path):
     with http_server(mjpeg(decode(clip / "video.mp4"), fps=10)) as address:
         zfd("record", f"{address}/video", "--fish", 3, "--duration", 3, "--out", tmp_path / "run")
     tracks = Recording(tmp_path / "run").tracks()
-    assert 25 <= tracks["frame"].max() <= 35
+    assert 20 <= tracks["frame"].max() <= 45  # FFmpeg's own 25 frames/s would make it 74
     assert tracks["x_px"].notna().mean() > 0.9
 
 

@@ -106,7 +106,9 @@ def test_full_disk_ends_a_file_with_one_message(clip, tmp_path):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 
-    said = refusal("record", clip / "video.mp4", "--fish", 3, cwd=tmp_path, preexec_fn=limit)
+    # Under this limit Python would store a module's bytecode cut short, for every later test.
+    options = {"cwd": tmp_path, "preexec_fn": limit, "env": {"PYTHONDONTWRITEBYTECODE": "1"}}
+    said = refusal("record", clip / "video.mp4", "--fish", 3, **options)
     assert "cannot write" in said
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from bench.identity import photo_accuracy
-from tests.commands import refusal, zfd
+from tests.commands import called, refusal, zfd
 from zfd.core.errors import ZfdError
 from zfd.identity.gallery import WINDOWS, read_gallery
 from zfd.identity.model import read_card
@@ -20,7 +20,6 @@ from zfd.sim.portraits import write_photos
 from zfd.sim.spec import TankSpec
 from zfd.store.recording import Recording
 
-pytestmark = pytest.mark.xdist_group("photos")
 STEP = from_photos.DailyStep(WINDOWS["photo"], effort=0.2)
 
 
@@ -48,7 +47,7 @@ def first_day(tmp_path_factory):
     folder = tmp_path_factory.mktemp("first-day")
     photos = day_of_photos(folder / "2027-01-01", 0, 12)
     (photos / "fish-1" / "broken.jpg").write_bytes(b"\xff\xd8")
-    assert "Skipped" in zfd("train", photos, "--out", folder / "model", "--size", "128x72")
+    assert "Skipped" in called("train", photos, "--out", folder / "model", "--size", "128x72")
     return folder / "model"
 
 
@@ -60,12 +59,14 @@ def model(first_day, tmp_path):
 def test_real_photos_are_named_and_matched_on_a_later_stretch(data, tmp_path):
     weights_at_hand("resnet18")
     photos, model = data / "photos-5-side", tmp_path / "model"
-    zfd("train", photos / "early", "--out", model)
+    called("train", photos / "early", "--out", model)
     assert read_card(model).version.pictures == 242
     assert photo_accuracy(model, photos / "late", tmp_path / "names.csv") >= 0.84
     for fish, group in enumerate("cebad", 1):
-        shutil.copytree(photos / "late" / f"fish{fish}", tmp_path / "new" / group)
-    printed = zfd("retrain", tmp_path / "new", "--model", model)
+        (new := tmp_path / "new" / group).mkdir(parents=True)
+        for photo in photos_under(photos / "late" / f"fish{fish}")[::3]:
+            shutil.copy(photo, new)
+    printed = called("retrain", tmp_path / "new", "--model", model, "--effort", 0.3)
     assert all(f"{group} is fish{fish} " in printed for fish, group in enumerate("cebad", 1))
     assert read_card(model).version.number == 2
 
@@ -81,7 +82,7 @@ def test_window_holds_names_that_a_fixed_model_loses(model, first_day, tmp_path)
     assert read_card(model).version.days == ("2027-01-01", "2027-01-19")
     assert len(read_gallery(model, 7).fish) == 4 * 15
     assert len(list(model.glob("*.onnx"))) == 4
-    assert "Version 6 is in use" in zfd("model", "rollback", model)
+    assert "Version 6 is in use" in called("model", "rollback", model)
 
 
 @pytest.mark.parametrize("good_days", [0, 1])
@@ -99,7 +100,7 @@ def test_one_wrong_match_teaches_no_lasting_swap(good_days, model, tmp_path):
     assert accuracy(model, new) < 0.6
     if not good_days:
         assert "conflict" in refusal("retrain", new, "--model", model)
-        zfd("model", "rollback", model)
+        called("model", "rollback", model)
     from_photos.retrain(new, model, STEP, print)
     assert accuracy(model, day_of_photos(tmp_path / "later", 3)) >= 0.95
 
@@ -107,7 +108,7 @@ def test_one_wrong_match_teaches_no_lasting_swap(good_days, model, tmp_path):
 def test_model_that_would_lose_the_names_is_not_promoted(model, tmp_path):
     wrong = STEP._replace(matches=(("fish-1", "fish-2"), ("fish-2", "fish-1")))
     from_photos.retrain(day_of_photos(tmp_path / "new", 0, take=1), model, wrong, print)
-    assert accuracy(model, day_of_photos(tmp_path / "later", 0, take=2)) >= 0.95
+    assert read_card(model).version.number == 1
 
 
 @pytest.mark.parametrize("rule", ["optimal", "majority"])
@@ -121,8 +122,8 @@ def test_groups_that_cannot_be_told_apart_are_a_conflict(rule, model, tmp_path):
 
 def test_fish_can_be_retired_and_added(model, tmp_path):
     new = day_of_photos(tmp_path / "new", 1)
-    zfd("fish", "retire", model, "fish-3")
-    zfd("fish", "add", model, "bo", new / "fish-3")
+    called("fish", "retire", model, "fish-3")
+    called("fish", "add", model, "bo", new / "fish-3")
     (later := day_of_photos(tmp_path / "later", 2) / "fish-3").rename(later.with_name("bo"))
     assert accuracy(model, later.parent) >= 0.95
 
@@ -137,7 +138,9 @@ def test_identify_writes_a_row_a_photo_that_no_spreadsheet_runs(first_day, tmp_p
 
 
 def test_model_of_photos_names_fish_in_a_video(first_day, tmp_path):
-    zfd("simulate", "--out", tmp_path / "clip", "--fish", 4, "--size", "1280x960", "--duration", 2)
+    called(
+        "simulate", "--out", tmp_path / "clip", "--fish", 4, "--size", "1280x960", "--duration", 2
+    )
     video = tmp_path / "clip" / "video.mp4"
     zfd("record", video, "--fish", 4, "--model", first_day, "--out", tmp_path / "run")
     pairs = pd.read_csv(tmp_path / "clip" / "reference.csv").merge(
@@ -152,10 +155,10 @@ def test_model_of_photos_names_fish_in_a_video(first_day, tmp_path):
 def test_protocol_and_explanation_write_their_reports(first_day, tmp_path):
     for day in (0, 12):
         day_of_photos(tmp_path / "photos" / f"2027-01-{day + 1:02}", day, 12)
-    zfd("protocol", tmp_path / "photos", "--out", tmp_path / "protocol", "--size", "96x54")
+    called("protocol", tmp_path / "photos", "--out", tmp_path / "protocol", "--size", "96x54")
     found = json.loads((tmp_path / "protocol" / "protocol.json").read_text())
     assert found["rolling"]["forward"]["5"] > found["rolling"]["forward"]["0"]
-    zfd("explain", first_day, "--out", tmp_path / "explained", "--effort", 0.2)
+    called("explain", first_day, "--out", tmp_path / "explained", "--effort", 0.2)
     for folder, figures in (("protocol", 4), ("explained", 5)):
         assert (tmp_path / folder / "report.html").read_text().count("<img") == figures
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from bench.measuring import shared_score
-from tests.commands import zfd
+from tests.commands import called, zfd
 from tests.footage import decode, video_of, write_video
 from tests.scenes import agreement, track
 from zfd.layouts.fitting import LayoutChoice
@@ -28,7 +28,7 @@ def test_clip_is_tracked_with_default_settings(name, data, tmp_path):
     info = json.loads((clip / "info.json").read_text())
     given = ("--layout", info["layout"]) if "layout" in info else ("--fish", info["fish"])
     zfd("record", video_of(clip), *given, "--out", tmp_path / "run")
-    zfd("export", tmp_path / "run", "--out", tmp_path / "tracks.csv")
+    called("export", tmp_path / "run", "--out", tmp_path / "tracks.csv")
     score = shared_score(tmp_path / "tracks.csv", clip)
     assert all(score[key] >= floor for key, floor in FLOORS[name].items()), score
 
