@@ -1,10 +1,8 @@
 """zfd record"""
 
-import os
 import signal
-import sys
 import threading
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
@@ -12,6 +10,7 @@ from typing import Annotated
 import typer
 
 from zfd.cli import options, training_options
+from zfd.cli.scale_options import WidthCm
 from zfd.core.errors import ZfdError
 from zfd.layouts.model import Overrides
 
@@ -21,6 +20,7 @@ def record(
     fish: options.Fish = None,
     layout: options.LayoutName = None,
     out: Annotated[Path | None, typer.Option(help="A new folder for the recording.")] = None,
+    width_cm: WidthCm = None,
     duration: options.Duration = None,
     fps: options.Fps = None,
     realtime: Annotated[
@@ -50,15 +50,15 @@ def record(
     Example: zfd record tank.mp4 --fish 8 --out run1
     """
     from zfd.capture.address import is_stored, source_name
+    from zfd.service.children import give_way
     from zfd.service.feed import Feed
     from zfd.service.wire import COUNTING_S, WATCH_S, CaptureJob
 
     out = out or Path(f"{source_name(source[0])}-{datetime.now():%Y%m%d-%H%M%S}")
     watch_s = COUNTING_S if fish is None and layout is None else WATCH_S
-    if sys.platform == "linux" and not realtime and all(is_stored(Path(each)) for each in source):
+    if not realtime and all(is_stored(Path(each)) for each in source):
         # Threads that take turns, and do not interrupt each other, get through a file sooner.
-        with suppress(OSError):
-            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+        give_way(0)
     with ExitStack() as stack:
         # Capture opens and samples the source while this process loads the tracker.
         feed = stack.enter_context(Feed(CaptureJob(source, fps, duration, realtime, watch_s)))
@@ -76,8 +76,8 @@ def record(
             "fps": fps,
         }
         settings |= {"realtime": realtime, "save_video": save_video, "identify": identify}
-        settings |= {"model": model and str(model.absolute())}
-        choice = LayoutChoice(layout, fish, overrides)
+        settings |= {"model": model and str(model.absolute()), "width_cm": width_cm}
+        choice = LayoutChoice(layout, fish, overrides, width_cm)
         job = RecordJob(choice, out, publish, save_video, settings, model, identify, effort or 1.0)
         with showing.patience():
             recorder = Recorder(feed, job, stack)

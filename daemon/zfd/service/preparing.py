@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import structs
 
-from zfd.core.arrays import Grey
+from zfd.core.arrays import Array, Grey
 from zfd.core.errors import ZfdError
 from zfd.identity.assignment import assign_fish
 from zfd.identity.crops import NO_CHROMA, Scenery
@@ -27,6 +27,8 @@ from zfd.tracking.tracker import Tracker
 
 FISH_MASSES = 2.0
 """A blob within this factor of a fish's mass shows where there is water."""
+CROWDED_SHARE = 0.6
+"""Stimulus fish are in more samples than this, and a passing reflection is in fewer."""
 
 
 class Prepared(NamedTuple):
@@ -52,11 +54,28 @@ def fit_layout(choice: LayoutChoice, samples: list[Grey]) -> Layout:
     found = calibrate(samples, everywhere, [choice.fish], choice.overrides)
     if found is None:
         return choice.fit(picture)
-    frames = [filters.smooth(sample, found.smoothing_px) for sample in samples]
     background, segmenter = Background(found.ground, found.contrast), Segmenter(everywhere)
-    blobs = gather_blobs(frames, background, segmenter, choice.overrides, choice.fish)
-    fish = blobs[np.abs(np.log(blobs["mass"] / found.body.mass)) < np.log(FISH_MASSES)]
-    return choice.fit(to_grey(found.ground), (fish["x"], fish["y"]))
+    sightings = []
+    for sample in samples:
+        frame, most = (
+            filters.smooth(sample, found.smoothing_px),
+            None if preset.stimulus else choice.fish,
+        )
+        blobs = gather_blobs([frame], background, segmenter, choice.overrides, most)
+        blobs = blobs[np.abs(np.log(blobs["mass"] / found.body.mass)) < np.log(FISH_MASSES)]
+        sightings.append(np.column_stack([blobs["x"], blobs["y"]]))
+    own, others = _part_stimulus(sightings, preset, choice.fish)
+    return choice.fit(to_grey(found.ground), (own[:, 0], own[:, 1]), (others[:, 0], others[:, 1]))
+
+
+def _part_stimulus(sightings: list[Array], preset: Preset, fish: int | None) -> tuple[Array, Array]:
+    """Where samples show too many fish, take those nearest to the stimulus's side for it."""
+    crowded = [each for each in sightings if fish and len(each) > fish]
+    if len(crowded) <= CROWDED_SHARE * len(sightings):
+        return np.concatenate([each[:fish] for each in sightings]), np.empty((0, 2))
+    towards = {"left": (-1, 0), "right": (1, 0), "top": (0, -1), "bottom": (0, 1)}[preset.start]
+    ranked = [each[(each @ towards).argsort()] for each in crowded]
+    return np.concatenate([r[:fish] for r in ranked]), np.concatenate([r[fish:] for r in ranked])
 
 
 def prepare(choice: LayoutChoice | Layout, samples: list[Grey]) -> Prepared:

@@ -19,6 +19,9 @@ from zfd.layouts.presets.zoning import Fitted, fit_to_picture, fit_to_positions
 
 PRESETS = [*FILES, *(f"plate-{wells}" for wells in STANDARD_PLATES), "plate-RxC"]
 
+Places = tuple[Array, Array]
+"""x and y in pixels, with NaN for none."""
+
 
 @dataclass(frozen=True)
 class LayoutChoice:
@@ -42,20 +45,21 @@ class LayoutChoice:
             raise ZfdError(f"{self.name}: no such layout file or preset ({', '.join(PRESETS)})")
         return read_layout(Path(self.name))
 
-    def fit(self, picture: Grey, seen: tuple[Array, Array] | None = None) -> Layout:
+    def fit(
+        self, picture: Grey, seen: Places | None = None, stimulus: Places | None = None
+    ) -> Layout:
         """Return the checked layout of this picture, with its size and every arena's shape.
 
-        `seen` is the x and y of places where fish were, which a preset's tank will hold.
+        A preset's tank holds the places where its fish were `seen`, and not the `stimulus` fish.
         """
         chosen, size_px = self.load(), (picture.shape[1], picture.shape[0])
         if isinstance(chosen, Preset):
-            points = _known(*seen) if seen else np.empty((0, 2))
+            fish = _known(seen), _known(stimulus)
             return self._from_preset(
-                chosen, lambda: fit_to_picture(chosen, picture, points), size_px
+                chosen, lambda: fit_to_picture(chosen, picture, *fish), size_px
             )
-        return self._finish(
-            find_wells(chosen, picture) if isinstance(chosen, Plate) else chosen, size_px
-        )
+        layout = find_wells(chosen, picture) if isinstance(chosen, Plate) else chosen
+        return self._finish(layout, size_px)
 
     def fit_positions(self, x: Array, y: Array, size_px: tuple[int, int]) -> Layout:
         """Return the checked layout of positions that come with no picture.
@@ -67,7 +71,7 @@ class LayoutChoice:
             raise ZfdError(f"{chosen.name}: wells are found in a picture; give a layout file")
         if isinstance(chosen, Preset):
             return self._from_preset(
-                chosen, lambda: fit_to_positions(chosen, _known(x, y)), size_px
+                chosen, lambda: fit_to_positions(chosen, _known((x, y))), size_px
             )
         return self._finish(chosen, size_px)
 
@@ -93,8 +97,8 @@ class LayoutChoice:
         return structs.replace(layout, px_per_cm=float(f"{px_per_cm:.6g}"))
 
 
-def _known(x: Array, y: Array) -> Array:
-    points = np.column_stack([np.ravel(x), np.ravel(y)]).astype(float)
+def _known(places: Places | None) -> Array:
+    points = np.column_stack([np.ravel(each) for each in places or ([], [])]).astype(float)
     return points[np.isfinite(points).all(axis=1)]
 
 

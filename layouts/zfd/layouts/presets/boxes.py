@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from zfd.core.arrays import Array
-from zfd.layouts.presets.catalogue import NotFound
+from zfd.layouts.presets.catalogue import NotFound, Preset
 from zfd.layouts.presets.edges import (
     DOUBT_SHARE,
     MIN_AREA,
@@ -20,23 +20,30 @@ from zfd.layouts.presets.edges import (
     turning,
     without_lines,
 )
-from zfd.layouts.presets.lines import Lines, long_lines
+from zfd.layouts.presets.lines import long_lines
 
 Box = tuple[int, ...]
 """Indices of the left, right, top and bottom line."""
-TOP, BOTTOM = 2, 3
+SIDES = LEFT, RIGHT, TOP, BOTTOM = range(4)
 
+UPRIGHT = np.radians(8)
+"""A box that is turned further is sought in the picture turned back."""
 MIN_COVER = 0.7
 """Edges follow a wall for this share of its length; the rest is corners, clamps and glare."""
 MARGIN_SHARE = 0.25
 """A line that the walls run on past, for more of the tank than this, divides the tank."""
 WALL_SHARE = 0.03
 """A wall's two faces lie within this share of the tank's size."""
+FAINT_SHARE = 0.25
+"""A line this much fainter than its rival is a reflection, or lies at the back of the tank."""
+FAR_FACE = 0.45
+"""A tank's own floor or back covers at least this share of it in the picture."""
 INNER_AREA = 0.6
 """A box within another, with this share of its area, is the same tank's inside."""
 HEADROOM, LOW_WATER = 0.3, 0.65
 """How far below the rim a mere line is taken for the surface, and how far a change of shade is."""
 SHADE_SHARE = 0.06
+NEAR_FLOOR_PX = 20
 
 
 class Found(NamedTuple):
@@ -47,23 +54,30 @@ class Found(NamedTuple):
     walls: int
 
 
-def find_box(edges: Edges, seen: Array, side_view: bool) -> Found:
-    """Return the tank, or the whole picture if it shows no wall. `seen` is (n, 2) fish."""
-    upright = _Boxes(edges, seen, 0.0)
+def find_box(preset: Preset, edges: Edges, seen: Array, stimulus: Array) -> Found:
+    """Return the tank, or the whole picture if it shows no wall.
+
+    `seen` is (n, 2) places of its own fish, and `stimulus` of those behind the preset's wall.
+    """
+    boxes = _Boxes(edges, seen, 0.0)
+    found = boxes.tank(preset, stimulus)
     angles = np.arctan2(edges.normals[:, 1], edges.normals[:, 0])
-    turn = float(np.angle(np.exp(4j * angles).sum())) / 4
-    if not side_view and abs(turn) > np.radians(6):
-        turned = _Boxes(edges, seen, turn)
-        if turned.scores.max() > upright.scores.max():
-            return turned.tank(side_view)
-    return upright.tank(side_view)
+    slanting = np.exp(4j * angles[np.abs(np.angle(np.exp(4j * angles))) > 4 * UPRIGHT])
+    if preset.tank == "side" or not len(slanting):
+        return found
+    turned = _Boxes(edges, seen, float(np.angle(slanting.sum())) / 4)
+    if turned.scores.max() <= 0:
+        return found
+    other, around = turned.tank(preset, stimulus), found.corners.astype(np.float32)
+    on_tray = all(cv2.pointPolygonTest(around, at, True) > NEAR_PX for at in other.corners.tolist())
+    return other if on_tray or other.score > found.score else found
 
 
 class _Boxes:
     """Arrays here have one axis for each of a box's four lines."""
 
     def __init__(self, edges: Edges, seen: Array, turn: float) -> None:
-        self._picture, self._back, self._sighted = edges.picture, turning(turn), len(seen) > 0
+        self._picture, self._back = edges.picture, turning(turn)
         self._lines = upright, level = long_lines(edges, turn, 0), long_lines(edges, turn, 1)
         start, lean = upright.start[:, None], upright.lean[:, None]
         self._y = (level.start + level.lean * start) / (1 - level.lean * lean)
@@ -81,31 +95,40 @@ class _Boxes:
         self._areas = (lengths[0] + lengths[1]) * (lengths[2] + lengths[3]) / 4
         self._valid = self._areas >= MIN_AREA * edges.picture.size
         self._walls = score = slopes = covered = self._strays = np.zeros(self._areas.shape)
-        seen = seen @ self._back.T
+        self._faintest = np.full(self._areas.shape, np.inf)
+        self._seen = seen = seen @ self._back.T
         for side, (lines, line, first, end) in enumerate(sides):
             cover, slope, length = lines.along(line, first, end)
             real = lines.real[line]
             self._valid &= (end - first > 8 * NEAR_PX) & (~real | (cover >= MIN_COVER * length))
             score = score + real * (cover - 2 * (length - cover))
             self._walls, slopes, covered = self._walls + real, slopes + slope, covered + cover
+            steepness = np.where(real, slope / np.maximum(cover, 1), np.inf)
+            self._faintest = np.minimum(self._faintest, steepness)
             self._strays = self._strays + lines.beyond(seen, side % 2)[line]
         self._slopes = slopes / np.maximum(covered, 1)
         self._valid &= self._strays <= STRAY_SHARE
         self.scores = np.where(self._valid, score * self._walls / 4, -np.inf)
 
-    def tank(self, side_view: bool) -> Found:
+    def tank(self, preset: Preset, stimulus: Array) -> Found:
+        """Return the best box, with each side moved to where the water ends."""
         box = _where_greatest(self.scores)
-        score = float(self.scores[box])
-        for side in (0, 1, 2, 3, 0, 1):
-            box = self._widen(box, side)
-        while inner := self._nested(box):
+        score, box = float(self.scores[box]), self._widened(box)
+        while inner := self._nested(box, preset.tank == "side"):
             box = inner
-        if side_view:
+        if len(stimulus):
+            box = self._without(
+                box, ["left", "right", "top", "bottom"].index(preset.start), stimulus
+            )
+        if preset.tank == "side":
             box = self._down_to_surface(box)
-        # Seen from the side, the lines near the floor are its far edge, and fish swim before them.
-        for side in range(BOTTOM if side_view else 4):
-            near = [each for each, share in self._moves(box, side) if -WALL_SHARE < share < 0]
-            box = next((each for each in near if self._holds_fish(each, box)), box)
+        # Seen from the side, a line near the floor may be its far edge; only fish there can tell.
+        floor = (
+            self._lines[1].start[box[BOTTOM]] + self._lines[1].lean[box[BOTTOM]] * self._seen[:, 0]
+        )
+        known = preset.tank != "side" or (floor - self._seen[:, 1] < NEAR_FLOOR_PX).any()
+        for side in SIDES[: None if known else BOTTOM]:
+            box = self._to_inner_face(box, side)
         return Found(self._corners(box), score, int(self._walls[box]))
 
     def _corners(self, box: Box) -> Array:
@@ -122,52 +145,102 @@ class _Boxes:
     def _holds_fish(self, inner: Box, outer: Box) -> bool:
         return bool(self._strays[inner] <= self._strays[outer] + DOUBT_SHARE)
 
-    def _widen(self, box: Box, side: int) -> Box:
-        """Move a side outwards for as far as the two sides next to it go on."""
-        axis = side // 2
-        beside: Lines = self._lines[1 - axis]
-        pair = np.array(box[2:] if axis == 0 else box[:2])
-        meetings = self._x if axis == 0 else self._y.T
-        for wider, gain in reversed(self._moves(box, side)):
+    def _slope(self, box: Box, side: int) -> float:
+        ends = self._y[box[side], box[TOP:]] if side < TOP else self._x[box[:TOP], box[side]]
+        cover, slope, _ = self._lines[side // 2].along(np.array(box[side]), *ends)
+        return float(slope / max(cover, 1))
+
+    def _extensions(self, box: Box, side: int) -> list[tuple[Box, float]]:
+        """Return the moves outwards along which the two sides next to this one go on."""
+        beside = self._lines[1 - side // 2]
+        pair, meetings = (box[TOP:], self._x) if side < TOP else (box[:TOP], self._y.T)
+
+        def goes_on(wider: Box) -> bool:
             ends = np.sort([meetings[box[side], pair], meetings[wider[side], pair]], axis=0)
-            cover, _, length = beside.along(pair, *ends)
-            goes_on = (~beside.real[pair] | (cover >= MIN_COVER * length)).all()
-            divides = gain / (1 + gain) > MARGIN_SHARE or not self._holds_fish(box, wider)
-            if gain > 0 and goes_on and divides:
-                return wider
+            cover, _, length = beside.along(np.array(pair), *ends)
+            return bool((~beside.real[list(pair)] | (cover >= MIN_COVER * length)).all())
+
+        return [(each, gain) for each, gain in self._moves(box, side) if gain > 0 and goes_on(each)]
+
+    def _widened(self, box: Box) -> Box:
+        """Move each side out past lines that divide the tank."""
+        for side in (*SIDES, LEFT, RIGHT):
+            wider = [
+                each
+                for each, gain in self._extensions(box, side)
+                if gain / (1 + gain) > MARGIN_SHARE or not self._holds_fish(box, each)
+            ]
+            box = max(wider, key=lambda each: self.scores[each], default=box)
         return box
 
-    def _nested(self, box: Box) -> Box | None:
-        """Return the inside of a thick wall, or the tank that stands on a tray."""
+    def _to_inner_face(self, box: Box, side: int) -> Box:
+        for inner, gain in self._moves(box, side):
+            clear = self._slope(inner, side) > FAINT_SHARE * self._slope(box, side)
+            if -WALL_SHARE < gain < 0 and clear and self._holds_fish(inner, box):
+                return inner
+        return box
+
+    def _without(self, box: Box, side: int, stimulus: Array) -> Box:
+        """Move a side in to the partition behind which the stimulus fish are."""
+        behind = self._lines[side // 2].beyond(stimulus @ self._back.T, side % 2)
+        for inner, gain in reversed(self._moves(box, side)):
+            if gain <= 0 and behind[inner[side]] >= 1 - DOUBT_SHARE:
+                return inner
+        return box
+
+    def _nested(self, box: Box, side_view: bool) -> Box | None:
+        """Return the inside of a thick wall, or the tank on a tray or before a backlight."""
         inside = self._valid & (self._walls >= max(self._walls[box], 3))
         inside &= self._strays <= self._strays[box] + DOUBT_SHARE
         middle = (self._corners(box) @ self._back.T).mean(axis=0)
         for side, line in enumerate(self._index):
             lines = self._lines[side // 2]
             places = (lines.start + lines.lean * middle[1 - side // 2]) * (-1) ** side
-            inside &= places[line] > places[box[side]] - (not lines.real[box[side]])
+            may_share = not lines.real[box[side]] or (side_view and side == BOTTOM)
+            inside &= places[line] > places[box[side]] + (-NEAR_PX if may_share else NEAR_PX)
         shares = self._areas / self._areas[box]
-        # The floor of a pale tank has a faint outline, and the water is wider than it.
-        inside &= (shares < 1) & ((shares < INNER_AREA) | (self._slopes > self._slopes[box] / 2))
+        # A tank's floor or back has a fainter outline than its front, and the water is wider.
+        clear = np.minimum(2 * self._slopes, self._faintest / FAINT_SHARE) > self._slopes[box]
+        inside &= (shares < FAR_FACE) | ((shares < 1) & clear)
         if not inside.any():
             return None
-        inner = _where_greatest(np.where(inside, self.scores, -np.inf))
-        if shares[inner] < INNER_AREA and not self._sighted:
+        inner = self._widened(_where_greatest(np.where(inside, self.scores, -np.inf)))
+        if shares[inner] >= 1:
+            return None
+        if shares[inner] < INNER_AREA and not len(self._seen):
             raise NotFound("the picture shows one outline within another, and no fish to go by")
         return inner
 
+    def _spans(self, box: Box) -> bool:
+        """Say whether the top meets both walls, as the far edge of the surface does not."""
+        left, right = self._x[box[:2], box[TOP]]
+        starts = left + (right - left) * np.array([0.02, 0.88])
+        cover, _, length = self._lines[1].along(
+            np.array(box[TOP]), starts, starts + (right - left) / 10
+        )
+        return bool((cover > length / 2).all())
+
     def _down_to_surface(self, box: Box) -> Box:
+        """Lower the top from the rim to the lowest clear line that may be the water's."""
         plain = without_lines(self._picture)
-        for lower, gain in self._moves(box, TOP):
-            if -LOW_WATER < gain < 0 and self._holds_fish(lower, box):
-                line = np.linspace(*self._corners(lower)[:2], 40, dtype=np.float32)[None]
-                above, below = (
-                    cv2.remap(plain, line + np.float32([0, dy]), None, cv2.INTER_NEAREST) + 1.0
-                    for dy in (-5, 5)
-                )
-                if gain > -HEADROOM or abs(np.median(np.log(above / below))) > SHADE_SHARE:
-                    return lower
-        return box
+
+        def changes_shade(lower: Box) -> bool:
+            line = np.linspace(*self._corners(lower)[:2], 40, dtype=np.float32)[None]
+            above, below = (
+                cv2.remap(plain, line + np.float32([0, dy]), None, cv2.INTER_NEAREST) + 1.0
+                for dy in (-5, 5)
+            )
+            return bool(abs(np.median(np.log(above / below))) > SHADE_SHARE)
+
+        rim = [box, *(each for each, _ in self._extensions(box, TOP))][-1]
+        lines = {
+            lower: self._slope(lower, TOP)
+            for lower, gain in self._moves(rim, TOP)
+            if -LOW_WATER < gain < -WALL_SHARE and self._holds_fish(lower, box)
+            if self._spans(lower) and (gain > -HEADROOM or changes_shade(lower))
+        }
+        clear = [each for each, slope in lines.items() if slope > FAINT_SHARE * max(lines.values())]
+        return min([box, *clear], key=lambda each: self._areas[each])
 
 
 def _where_greatest(values: Array) -> Box:

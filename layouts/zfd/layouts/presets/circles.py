@@ -14,6 +14,8 @@ MIN_COVER = 0.75
 MIN_IN_VIEW = 0.5
 WOBBLE = 0.025
 """How far a wall may stray from a circle, as a share of its radius."""
+ROUGH_PX = 1.3
+"""Edges that lie near a circle by chance jump by more than this from sector to sector."""
 INNER_RADIUS = 0.78
 """A ring with this share of the outermost one's radius is part of the same wall."""
 
@@ -90,7 +92,10 @@ def _follow(edges: Edges, centre: Array, radius: float) -> Ring | None:
     in_view = ((around > 1) & (around < np.array(edges.picture.shape[::-1]) - 2)).all(axis=1).sum()
     if in_view < MIN_IN_VIEW * SECTORS or len(near) < MIN_COVER * in_view:
         return None
+    distances = np.hypot(*(points - centre).T)
+    if np.abs(np.diff(distances)).mean() > ROUGH_PX:
+        return None
     score = (3 * len(near) - 2 * in_view) * 2 * np.pi * radius / SECTORS
     # A wall that is not quite round is taken at its widest.
-    reach = float(np.quantile(np.hypot(*(points - centre).T), 0.9))
+    reach = float(np.quantile(distances, 0.9))
     return Ring(centre, reach, float(score), float(np.median(edges.slopes[near])))

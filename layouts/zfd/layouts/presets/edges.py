@@ -80,3 +80,9 @@ def paint(outline: Array, shape: tuple[int, ...]) -> Grey:
     mask = np.zeros(shape, np.uint8)
     cv2.fillPoly(mask, [np.round(outline * 16).astype(np.int32)], 1, shift=4)
     return mask
+
+
+def values_at(picture: Array, points: Array) -> Array:
+    """Return the pixels that are nearest to (n, 2) points."""
+    x, y = np.clip(points, 0, np.array(picture.shape[::-1]) - 1).round().astype(int).T
+    return picture[y, x]

@@ -8,7 +8,7 @@ import numpy as np
 
 from zfd.core.arrays import Array, Grey
 from zfd.layouts.presets.catalogue import NotFound, Preset
-from zfd.layouts.presets.edges import DOUBT_SHARE, STRAY_SHARE, Edges, find_edges, paint
+from zfd.layouts.presets.edges import DOUBT_SHARE, STRAY_SHARE, Edges, find_edges, paint, values_at
 
 MIN_FLOOR = 0.008
 """A maze's floor covers at least this share of the picture."""
@@ -23,12 +23,14 @@ WALL_GAP = 0.15
 
 
 class Maze(NamedTuple):
-    """For each arm, a unit vector outwards, half its width, and its end's distance from `centre`."""
+    """For each arm, a unit vector outwards, half its width, and its reach from `centre`."""
 
     centre: Array
     outward: Array
     halves: Array
     lengths: Array
+    filled: float = 0
+    """The share of it that the floor to which it was fitted covers."""
 
     def arms(self) -> Array:
         """Return (arms, 4, 2) corners: clockwise, the first and the last are at the junction."""
@@ -56,19 +58,17 @@ class Maze(NamedTuple):
 
 def maze_in_picture(preset: Preset, picture: Grey, seen: Array) -> Maze:
     """Return the maze in a small picture. `seen` is (n, 2) fish."""
-    fits = []
-    x, y = np.clip(seen, 0, np.array(picture.shape[::-1]) - 1).round().astype(int).T
-    for floor in _likely_floors(find_edges(picture)):
-        if maze := _fit(preset, floor, MIN_FILLED):
-            water = cv2.dilate(paint(maze.outline(), picture.shape), np.ones((3, 3)))
-            strays = (water[y, x] == 0).sum() / max(len(seen), 1)
-            fits += [(maze, strays)] * bool(strays <= STRAY_SHARE)
-    if not fits:
+    floors = _likely_floors(find_edges(picture))
+    mazes = [maze for floor in floors if (maze := _fit(preset, floor, MIN_FILLED))]
+    waters = (cv2.dilate(paint(each.outline(), picture.shape), np.ones((3, 3))) for each in mazes)
+    strays = np.array([(values_at(water, seen) == 0).sum() / max(len(seen), 1) for water in waters])
+    most = min(STRAY_SHARE, strays.min(initial=1) + DOUBT_SHARE)
+    mazes = [maze for maze, share in zip(mazes, strays, strict=True) if share <= most]
+    if not mazes:
         raise NotFound(f"no maze of {len(preset.arms_deg)} straight arms stands out in the picture")
-    fewest = min(strays for _, strays in fits)
-    mazes = [maze for maze, strays in fits if strays <= fewest + DOUBT_SHARE]
+    mazes = [maze for maze in mazes if maze.filled > max(each.filled for each in mazes) - 0.08]
     # Some outlines are the walls' outer face, and some end early, at a shadow or a door.
-    reach = np.max([np.sort(maze.lengths - maze.halves) for maze in mazes], axis=0)
+    reach = np.quantile([np.sort(maze.lengths - maze.halves) for maze in mazes], 0.7, axis=0)
     whole = [maze for maze in mazes if (np.sort(maze.lengths - maze.halves) > 0.9 * reach).all()]
     maze = min(whole or mazes, key=lambda maze: maze.halves.sum())
     return maze._replace(halves=maze.halves + 1.5, lengths=maze.lengths + 1.5)
@@ -146,7 +146,8 @@ def _fit(preset: Preset, floor: Grey, least_filled: float) -> Maze | None:
     lengths = ((arms[:, 1] - arms[:, 0]) * maze.outward).sum(axis=1)
     both = (water & floor).sum()
     fits = both >= max(MIN_HELD * floor.sum(), least_filled * water.sum())
-    return maze if fits and (lengths >= 2 * MIN_ARM * maze.halves).all() else None
+    fits &= (lengths >= 2 * MIN_ARM * maze.halves).all()
+    return maze._replace(filled=both / water.sum()) if fits else None
 
 
 def _measure(points: Array, centre: Array, radius: float, arms_deg: Array) -> Maze | None:

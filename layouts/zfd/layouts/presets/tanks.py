@@ -7,16 +7,27 @@ import numpy as np
 
 from zfd.core.arrays import Array, Grey
 from zfd.layouts.model import Region
-from zfd.layouts.presets.boxes import find_box
+from zfd.layouts.presets.boxes import FAR_FACE, find_box
 from zfd.layouts.presets.catalogue import NotFound, Preset
 from zfd.layouts.presets.circles import find_circle
-from zfd.layouts.presets.edges import Edges, find_edges, paint, turning, without_lines
+from zfd.layouts.presets.edges import (
+    MIN_AREA,
+    STRAY_SHARE,
+    Edges,
+    find_edges,
+    paint,
+    turning,
+    values_at,
+    without_lines,
+)
 
 SQUARE = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]], float)
 REACH_SHARE = 0.04
 """A wall gives way to fish that were seen within this share of the tank's size beyond it."""
 STEP_SHARE = 0.06
 """A slope of this share of the brightness a pixel is the border of some other thing."""
+DRAWN_RING = 0.82
+"""A ring around half of a square is 0.8 of its side across."""
 BORDER_SHARE = 0.12
 MIN_VISITED = 0.5
 """Positions show a wall if they come within BORDER_SHARE of it along this much of its length."""
@@ -44,56 +55,82 @@ class Tank(NamedTuple):
         matrix = cv2.getPerspectiveTransform(*np.float32([self.corners, SQUARE]))
         return cv2.perspectiveTransform(points[None], matrix)[0]
 
+    def reach(self, points: Array) -> Array:
+        """Return how far out points lie: 0 in the middle and 1 at the wall."""
+        shares = self.shares(points)
+        return np.hypot(*shares.T) if self.is_round else np.abs(shares).max(axis=1)
+
     def holding(self, seen: Array) -> "Tank":
-        """Return the tank, widened to hold the fish that were seen just outside it."""
+        """Return the tank, widened to hold the fish that were seen at its walls or just outside."""
         if not len(seen):
             return self
-        shares = self.shares(seen)
-        reach = np.hypot(*shares.T) if self.is_round else np.abs(shares).max(axis=1)
-        shares, reach = (each[reach < 1 + 2 * REACH_SHARE] for each in (shares, reach))
+        reach = self.reach(seen)
+        shares, reach = (each[reach < 1 + 2 * REACH_SHARE] for each in (self.shares(seen), reach))
         low, high = shares.min(axis=0, initial=0), shares.max(axis=0, initial=0)
         bounds = np.where(SQUARE < 0, -low, high)
-        bounds = np.maximum(1.005 * (reach.max(initial=0) if self.is_round else bounds), 1)
+        bounds = np.maximum(1.02 * (reach.max(initial=0) if self.is_round else bounds), 1)
         matrix = cv2.getPerspectiveTransform(*np.float32([SQUARE, self.corners]))
         return self._replace(corners=cv2.perspectiveTransform((SQUARE * bounds)[None], matrix)[0])
 
 
-def tank_in_picture(preset: Preset, picture: Grey, seen: Array) -> Tank:
-    """Return the tank in a small picture. One that shows no walls is all water."""
-    if np.ptp(picture) < 4 and preset.start == "light":
-        raise NotFound("the picture is blank")
+def tank_in_picture(preset: Preset, picture: Grey, seen: Array, stimulus: Array) -> Tank:
+    """Return the tank in a small picture, around `seen` fish and short of `stimulus` fish.
+
+    A picture that shows no walls is all water.
+    """
     edges = find_edges(picture)
     ring = None if preset.tank == "side" else find_circle(edges, seen)
-    try:
-        box = find_box(edges, seen, preset.tank == "side")
-    except NotFound:
-        if ring is None:
-            raise
-        box = None
     if ring:
         tank = Tank(ring.centre + ring.radius * SQUARE, True)
-        # A dish on a square tray, and not a ring drawn on a square tank's floor.
-        if box is None or box.walls < 4 or len(seen) or ring.radius > 0.4 * _size(box.corners):
-            return tank.holding(seen)
-        raise NotFound("the picture shows a circle within a box, and no fish to go by")
-    assert box
-    if box.walls < 3:
-        _check_plain(edges, box.corners, 2 if preset.start == "light" else 1)
-    return Tank(box.corners).holding(seen)
+        # With no fish to go by, it could be a ring that is drawn on a square tank's floor.
+        box = None if len(seen) else find_box(preset, edges, seen, stimulus)
+        if box and box.walls == 4 and 2 * ring.radius < DRAWN_RING * _size(box.corners):
+            raise NotFound("the picture shows a circle within a box, and no fish to go by")
+    else:
+        box = find_box(preset, edges, seen, stimulus)
+        tank = Tank(box.corners)
+        if _holds_an_outline(edges, tank, seen, FAR_FACE if box.walls > 2 else 1) or (
+            box.walls < 3 and _border_length(edges, tank) > 0.8 * (1 + (preset.start == "light"))
+        ):
+            raise NotFound("no tank with straight or round walls stands out in the picture")
+    if len(stimulus) and (tank.reach(stimulus) < 1).mean() > STRAY_SHARE:
+        raise NotFound(
+            f"it shows more fish than --fish gives, and no wall on the {preset.start} parts them"
+        )
+    return tank.holding(seen)
 
 
 def _size(corners: Array) -> float:
     return float(np.hypot(*(corners - np.roll(corners, 1, axis=0)).T).min())
 
 
-def _check_plain(edges: Edges, corners: Array, most_borders: int) -> None:
-    """Refuse to take for water what holds the outline of something else."""
-    plain = find_edges(without_lines(edges.picture))
-    middle = corners.mean(axis=0)
-    inside = paint(middle + (corners - middle) * (1 - BORDER_SHARE), edges.picture.shape)
-    steps = plain.mask(STEP_SHARE * float(np.median(edges.picture[inside > 0]) + 10))
-    if (steps & inside).sum() > most_borders * 0.8 * np.sqrt(inside.sum()):
-        raise NotFound("no tank with straight or round walls stands out in the picture")
+def _open_water(tank: Tank, shape: tuple[int, ...]) -> Grey:
+    """Return a picture that is 1 in the tank, but for a strip along its walls."""
+    middle = tank.corners.mean(axis=0)
+    return paint(middle + (tank.outline() - middle) * (1 - BORDER_SHARE), shape)
+
+
+def _border_length(edges: Edges, tank: Tank) -> float:
+    """Return the length of the borders of other things in the water, in the tank's own size."""
+    inside = _open_water(tank, edges.picture.shape)
+    least = STEP_SHARE * float(np.median(edges.picture[inside > 0]) + 10)
+    steps = find_edges(without_lines(edges.picture)).mask(least)
+    return float((steps & inside).sum() / np.sqrt(inside.sum()))
+
+
+def _holds_an_outline(edges: Edges, tank: Tank, seen: Array, most_share: float) -> bool:
+    """Say whether the fish are within a closed line inside: the real tank, of another shape."""
+    within = paint(tank.corners, edges.picture.shape)
+    within = cv2.erode(within, np.ones((15, 15)), borderValue=0)
+    count, rooms, sizes, _ = cv2.connectedComponentsWithStats(
+        (cv2.dilate(edges.mask(), np.ones((3, 3))) == 0).astype(np.uint8), connectivity=4
+    )
+    closed = np.bincount(rooms[within == 0], minlength=count) == 0
+    areas = sizes[:, cv2.CC_STAT_AREA]
+    closed &= (areas > MIN_AREA * rooms.size) & (areas < most_share * within.sum())
+    if not len(seen):
+        return bool(closed.any())
+    return bool(closed[values_at(rooms, seen)].mean() >= 1 - STRAY_SHARE)
 
 
 def tank_of_range(preset: Preset, points: Array) -> Tank:
@@ -127,10 +164,9 @@ def tank_of_range(preset: Preset, points: Array) -> Tank:
 
 def light_border(picture: Grey, tank: Tank) -> tuple[Array, Array]:
     """Return a point on the border of light and dark, and the unit step towards the dark."""
-    plain, middle = without_lines(picture), tank.corners.mean(axis=0)
-    inside = paint(middle + (tank.outline() - middle) * (1 - BORDER_SHARE), picture.shape)
+    plain, inside = without_lines(picture), _open_water(tank, picture.shape)
     edges = find_edges(plain)
-    own = inside[tuple(edges.points.astype(int).T[::-1])] > 0
+    own = values_at(inside, edges.points) > 0
     if own.sum() > 0.5 * _size(tank.corners):
         own &= edges.slopes > 0.4 * np.quantile(edges.slopes[own], 0.95)
         line = cv2.fitLine(edges.points[own].astype(np.float32), cv2.DIST_L1, 0, 0.01, 0.001)

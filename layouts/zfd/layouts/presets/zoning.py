@@ -22,8 +22,8 @@ Fitted = tuple[Arena, float]
 """An arena, and the width in pixels that a user would measure with a ruler."""
 
 
-def fit_to_picture(preset: Preset, picture: Grey, seen: Array) -> Fitted:
-    """Find the preset's tank. `seen` is (n, 2) places of fish, and may be empty."""
+def fit_to_picture(preset: Preset, picture: Grey, seen: Array, stimulus: Array) -> Fitted:
+    """Find the tank around its fish, `seen` at (n, 2) places, and short of `stimulus` fish."""
     small, scale = shrink(picture)
     seen = rescale(seen[:: len(seen) // MOST_SIGHTINGS + 1], scale)
 
@@ -32,7 +32,7 @@ def fit_to_picture(preset: Preset, picture: Grey, seen: Array) -> Fitted:
 
     if preset.tank == "maze":
         return _maze_arena(preset, maze_in_picture(preset, small, seen), to_pixels)
-    tank = tank_in_picture(preset, small, seen)
+    tank = tank_in_picture(preset, small, seen, rescale(stimulus, scale))
     border = light_border(small, tank) if preset.start == "light" else None
     border = border and (to_pixels(border[0]), border[1])
     return _tank_arena(preset, tank._replace(corners=to_pixels(tank.corners)), border)
