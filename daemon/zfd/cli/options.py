@@ -24,7 +24,8 @@ def parse_seconds(text: str) -> float:
         raise typer.BadParameter(str(error)) from None
 
 
-def _parse_duration(text: str) -> float:
+def parse_duration(text: str) -> float:
+    """Read a time that is longer than 0."""
     if (seconds := parse_seconds(text)) <= 0:
         raise typer.BadParameter("it must be longer than 0")
     return seconds
@@ -68,7 +69,7 @@ Fps = Annotated[
 ]
 Duration = Annotated[
     float | None,
-    typer.Option(parser=_parse_duration, metavar="TIME", help="Stop after this long: 90s, 5m, 2h."),
+    typer.Option(parser=parse_duration, metavar="TIME", help="Stop after this long: 90s, 5m, 2h."),
 ]
 Threshold = Annotated[float | None, number_option("Override: grey levels that mark a fish.", 254)]
 MinArea = Annotated[float | None, number_option("Override: smallest blob, in pixels.")]

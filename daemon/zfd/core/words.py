@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from typing import Annotated, Self
 
 from msgspec import Meta, Struct
@@ -15,6 +16,7 @@ NAME_RULE = (
 )
 Name = Annotated[str, Meta(pattern=NAME_PATTERN)]
 
+SHOWN_NAMES = 8
 UNITS_S = {"ms": 0.001, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 
 
@@ -30,6 +32,13 @@ def checked_name(name: str) -> str:
     return name
 
 
+def some(names: Iterable[str]) -> str:
+    """List the first few of many names."""
+    unique = list(dict.fromkeys(names))
+    more = f" and {len(unique) - SHOWN_NAMES} more" if len(unique) > SHOWN_NAMES else ""
+    return ", ".join(unique[:SHOWN_NAMES]) + more
+
+
 def read_seconds(text: str) -> float:
     """Read a time such as 90, 90s, 1.5m, 1h30m or 1:30:00, or raise ValueError."""
     compact = text.lower().replace(" ", "")
@@ -40,6 +49,17 @@ def read_seconds(text: str) -> float:
     if re.fullmatch(f"({term})+", compact):
         return sum(float(value) * UNITS_S[unit] for value, unit in re.findall(term, compact))
     raise ValueError(f"{text!r} is no time; write it as 90s, 5m, 1h30m or 1:30:00")
+
+
+def time_unit(seconds: float) -> tuple[str, float]:
+    """Return the unit in which such a time is best said, and its length in seconds."""
+    return ("h", 3600) if seconds >= 7200 else ("min", 60) if seconds >= 120 else ("s", 1)
+
+
+def spoken_seconds(seconds: float) -> str:
+    """Return a time as 90 s, 5 min or 2.5 h."""
+    unit, length_s = time_unit(seconds)
+    return f"{round(seconds / length_s, 2):g} {unit}"
 
 
 class Seconds(float):

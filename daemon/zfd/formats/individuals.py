@@ -5,7 +5,7 @@ from msgspec import structs
 
 from zfd.core.arrays import Array
 from zfd.core.kernel import kernel
-from zfd.core.rows import MISSING_ROW, Block
+from zfd.core.rows import MISSING, MISSING_ROW, Block
 from zfd.formats.tracked import Tracked
 from zfd.store.tables import tracklets_in
 
@@ -30,7 +30,7 @@ class Individuals:
         self._track_of[self._own_columns] = np.arange(len(self._own_columns))
         self._name_of = np.full(len(self._arena_of), NONE)
         self._ids = {name: index for index, name in enumerate(tracked.fish_names)}
-        self.named_frames = np.zeros(len(self._arena_of), np.int64)
+        self._named_frames, self._seen_frames = np.zeros((2, len(self._arena_of)), np.int64)
 
     def sort(self, block: Block) -> Block:
         """Return a block with a column for each individual.
@@ -43,11 +43,20 @@ class Individuals:
         ids = np.array([self._ids.get(names.get(t) or "", NONE) for t in tracklets.tolist()])
         sources = _follow_names(
             ids[tracklets.searchsorted(block.tracks["tracklet"])], self._arena_of_track,
-            self._arena_of, self._track_of, self._name_of, self.named_frames,
+            self._arena_of, self._track_of, self._name_of, self._named_frames,
         )  # fmt: skip
         rows = np.take_along_axis(block.tracks, sources, axis=1)
         rows[sources == NONE] = MISSING_ROW
+        self._seen_frames += (rows["state"] != MISSING).sum(axis=0)
         return block._replace(tracks=rows)
+
+    def named_shares(self) -> Array | None:
+        """Return the share of each column's positions that bore its name; None with no names."""
+        return (
+            np.minimum(self._named_frames / np.maximum(self._seen_frames, 1), 1)
+            if self._ids
+            else None
+        )
 
     def names(self) -> list[str | None]:
         """Return each column's name, from the blocks sorted so far."""

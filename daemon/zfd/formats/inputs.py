@@ -15,7 +15,7 @@ from zfd.core.errors import ZfdError
 from zfd.core.rows import Block
 from zfd.core.timing import NOMINAL_FPS
 from zfd.core.trace import Trace
-from zfd.formats.placing import place_traces
+from zfd.formats.placing import place_traces, scaled
 from zfd.formats.reading import read_traces
 from zfd.formats.tracked import Tracked
 from zfd.layouts.fitting import LayoutChoice, refit
@@ -28,10 +28,14 @@ FITTING_S = 600.0
 
 
 def open_inputs(
-    paths: Iterable[Path], layout_name: str | None = None, fps: float | None = None
+    paths: Iterable[Path],
+    layout_name: str | None = None,
+    fps: float | None = None,
+    width_cm: float | None = None,
 ) -> Iterator[Tracked]:
     """Open recordings, folders of them, and traces. `fps` times the inputs that have no clock."""
-    LayoutChoice(layout_name).load()
+    choice = LayoutChoice(layout_name, width_cm=width_cm)
+    choice.load()
     found = [each for path in paths for each in _recordings_in(path) or [path]]
     for place, count in Counter(path.resolve() for path in found).items():
         if count > 1:
@@ -48,19 +52,18 @@ def open_inputs(
     def inputs() -> Iterator[Tracked]:
         for path in recordings:
             name = prefixes[path] + _stem(path)
-            yield from tracked_setups(Recording(path), name, layout_name, fps)
-        yield from place_traces(traces(), layout_name, fps)
+            yield from tracked_setups(Recording(path), name, choice, fps)
+        yield from place_traces(traces(), choice, fps)
 
     used: Counter[str] = Counter()
     for each in inputs():
-        used[each.name] += 1
-        yield (
-            replace(each, name=f"{each.name} ({used[each.name]})") if used[each.name] > 1 else each
-        )
+        name = each.name.encode(errors="replace").decode()
+        used[name] += 1
+        yield replace(each, name=f"{name} ({used[name]})" if used[name] > 1 else name)
 
 
 def tracked_setups(
-    recording: Recording, name: str, layout_name: str | None = None, fps: float | None = None
+    recording: Recording, name: str, choice: LayoutChoice | None = None, fps: float | None = None
 ) -> Iterator[Tracked]:
     """Yield one input for each layout that a recording has had."""
     spans_s = recording.spans_s()
@@ -72,8 +75,8 @@ def tracked_setups(
         tracked = _tracked_setup(recording, index, titled, span_s, scene)
         if fps and not tracked.timed:
             tracked = _timed(tracked, fps)
-        if layout_name:
-            tracked = replace(tracked, layout=_other_layout(tracked, layout_name))
+        if choice:
+            tracked = replace(tracked, layout=_other_layout(tracked, choice))
         yield tracked
 
 
@@ -117,6 +120,7 @@ def _tracked_setup(
         fish_names=tuple(natsorted(recording.fish_names())), first_track=setup.first_track,
         scene=scene if scene.shape[::-1] == layout.size_px else None,
         length_px=setup.measured.length_px if setup.measured else None, recording=recording,
+        measured=setup.measured,
     )  # fmt: skip
 
 
@@ -134,13 +138,13 @@ def _timed(tracked: Tracked, fps: float) -> Tracked:
     return replace(tracked, read=read, timed=True, first_s=first_s, last_s=last_s)
 
 
-def _other_layout(tracked: Tracked, name: str) -> Layout:
+def _other_layout(tracked: Tracked, choice: LayoutChoice) -> Layout:
     """Return other zones for a recording's arenas. The recorded scale holds if none is given."""
-    recorded, choice = tracked.layout, LayoutChoice(name)
-    if Path(name).is_file():
-        layout = refit(Path(name), recorded)
-    elif name.lower() == recorded.name:
-        return recorded
+    recorded, name = tracked.layout, choice.name
+    if name is None or name.lower() == recorded.name:
+        layout = scaled(recorded, choice.width_cm)
+    elif Path(name).is_file():
+        layout = scaled(refit(Path(name), recorded), choice.width_cm)
     else:
         assert recorded.size_px
         span_s = (tracked.first_s, tracked.first_s + FITTING_S) if tracked.timed else ()

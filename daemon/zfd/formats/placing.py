@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -44,17 +43,18 @@ class _Canvas(NamedTuple):
 
 
 def place_traces(
-    traces: Iterable[Trace], layout_name: str | None, fps: float | None
+    traces: Iterable[Trace], choice: LayoutChoice, fps: float | None
 ) -> Iterator[Tracked]:
     """A file's layout is in the traces' own coordinates. A preset fits all traces of one rig."""
-    if layout_name is None or Path(layout_name).is_file():
-        drawn = LayoutChoice(layout_name).load()
-        assert isinstance(drawn, Layout)
+    if isinstance(drawn := choice.load(), Layout):
+        has_arena = bool(drawn.arenas[0].outline())
+        if choice.width_cm and not has_arena:
+            raise ZfdError("--width-cm needs an arena to measure: add --layout, or use --px-per-cm")
         for trace in traces:
             canvas = _canvas([trace], drawn)
             counts: list[int | None] = [None] * len(drawn.arenas)
-            layout = _place(_on_canvas(drawn, trace, canvas), canvas.size_px, counts, layout_name)
-            yield _tracked(trace, canvas, layout, fps, bool(drawn.arenas[0].outline()))
+            layout = _place(_on_canvas(drawn, trace, canvas), canvas.size_px, counts, choice.name)
+            yield _tracked(trace, canvas, scaled(layout, choice.width_cm), fps, has_arena)
         return
     rigs = defaultdict(list)
     for trace in traces:
@@ -64,8 +64,15 @@ def place_traces(
         stride = sum(trace.x.size for trace in rig) // MAX_FITTED_POSITIONS + 1
         x = np.concatenate([trace.x[::stride].ravel() for trace in rig])
         y = np.concatenate([trace.y[::stride].ravel() for trace in rig])
-        layout = LayoutChoice(layout_name).fit_positions(*canvas.pixels(x, y), canvas.size_px)
+        layout = choice.fit_positions(*canvas.pixels(x, y), canvas.size_px)
         yield from (_tracked(trace, canvas, layout, fps, True) for trace in rig)
+
+
+def scaled(layout: Layout, width_cm: float | None) -> Layout:
+    """Return a layout with the scale that its first arena's real width gives."""
+    if width_cm is None:
+        return layout
+    return structs.replace(layout, px_per_cm=layout.arenas[0].extent_px()[0] / width_cm)
 
 
 def _canvas(traces: list[Trace], drawn: Layout) -> _Canvas:
@@ -84,6 +91,7 @@ def _canvas(traces: list[Trace], drawn: Layout) -> _Canvas:
         canvas = _Canvas(size_px or (math.floor(high[0]) + 2, math.floor(high[1]) + 2))
     else:
         scale = CANVAS_PX / max((high - low).max(), 1.0) if first.unit == "cm" else 1.0
+        scale = float(scale)
         width, height = (math.ceil(side * scale) + 3 for side in high - low)
         top, down = (high[1] + 1 / scale, -1) if first.y_up else (low[1] - 1 / scale, 1)
         canvas = _Canvas((width, height), low[0] - 1 / scale, top, scale, down)
@@ -123,6 +131,8 @@ def _moved(shaped: Shaped, canvas: _Canvas) -> Shaped:
     for key in ("polygon", "line"):
         if points := getattr(shaped, key, None):
             changes[key] = tuple(map(canvas.point, points))
+    if hole := getattr(shaped, "hole", None):
+        changes["hole"] = _moved(hole, canvas)
     return structs.replace(shaped, **changes)
 
 
@@ -156,7 +166,7 @@ def _tracked(
         first_s=0.0, last_s=float(whole.clock_s()[-1]), names=lambda _: names,
         fish_names=tuple(dict.fromkeys(name for name in names.values() if name)),
         length_px=trace.body_length and trace.body_length * canvas.scale,
-        roamed_px=None if has_arena else float(spans.max()),
+        in_cm=trace.unit == "cm", roamed_px=None if has_arena else float(spans.max()),
     )  # fmt: skip
 
 

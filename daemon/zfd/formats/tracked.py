@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from zfd.core.arrays import Grey
 from zfd.core.rows import Block
 from zfd.layouts.model import Layout
+from zfd.store.header import Measured
 from zfd.store.recording import Recording
 
 
@@ -30,7 +31,10 @@ class Tracked:
     length_px: float | None = None
     roamed_px: float | None = None
     """For a trace with no arena drawn: the longest side of the box around one animal's path."""
+    in_cm: bool = False
+    """The file is in real units, and the layout's pixels only stand in for them."""
     recording: Recording | None = None
+    measured: Measured | None = None
     notes: tuple[str, ...] = ()
 
     def blocks(self, start_s: float = 0, end_s: float = math.inf) -> Iterator[Block]:

@@ -1,7 +1,7 @@
 """Time in zones, visits and sensor crossings, from live or stored positions alike."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -40,6 +40,15 @@ class TrackTotal(Struct, frozen=True):
     sensors: dict[str, SensorTotal]
 
 
+class Ledger(NamedTuple):
+    """The accounts as arrays: the first track's zones or sensors in order, then the next's."""
+
+    time_s: Array
+    entries: Array
+    latency_s: Array
+    crossings: Array
+
+
 class Accountant:
     """Keeps the account of every track of a layout that has its size and fish counts."""
 
@@ -54,7 +63,7 @@ class Accountant:
         self._sensors = [sensor for arena in self._arenas for sensor in arena.sensors]
         distinct = {zone: index for index, zone in enumerate(dict.fromkeys(self._zones))}
         self._shapes, self._points = pack_shapes(list(distinct))
-        self._clock = np.array([(-1, 0, 0, 0)], passages.CLOCK)
+        self._clock = passages.new_clock()
         self._stays = np.zeros(len(self._zones), passages.STAY)
         self._stays["shape"] = [distinct[zone] for zone in self._zones]
         self._gates = np.zeros(len(self._sensors), passages.GATE)
@@ -82,15 +91,21 @@ class Accountant:
         `frames` and `times_s` have shape (frames,) and rise. The positions have shape
         (frames, tracks), in picture pixels, with NaN for a fish that was not seen.
         """
-        happenings = passages.follow_tracks(
-            frames, times_s, x_px, y_px, self._turn, self._clock, self._walkers,
-            self._stays, self._gates, self._shapes, self._points,
-        )  # fmt: skip
+        happenings = self.follow(frames, times_s, x_px, y_px)
         if not happenings:
             return []
         return [
             self._event(int(frames[row]), float(times_s[row]), *rest) for row, *rest in happenings
         ]
+
+    def follow(
+        self, frames: Array, times_s: Array, x_px: Array, y_px: Array
+    ) -> list[passages.Happening]:
+        """Do as `add`, but give what happened by index, in the order of the `Ledger`."""
+        return passages.follow_tracks(
+            frames, times_s, x_px, y_px, self._turn, self._clock, self._walkers,
+            self._stays, self._gates, self._shapes, self._points,
+        )  # fmt: skip
 
     def add_frame(self, frame: int, time_s: float, rows: Records) -> list[Event]:
         """Take one frame's TRACK_ROWs."""
@@ -109,19 +124,32 @@ class Accountant:
     def totals(self) -> list[TrackTotal]:
         """Return the accounts so far."""
         duration_s, last_s = self._elapsed_s(), float(self._clock[0]["interval_s"])
-        return [self._total(index, duration_s, last_s) for index in range(len(self._arenas))]
+        times_s = self.ledger(last_s).time_s
+        return [self._total(i, duration_s, last_s, times_s) for i in range(len(self._arenas))]
+
+    def ledger(self, last_s: float) -> Ledger:
+        """Return the accounts so far, counting `last_s` seconds of the latest frame."""
+        walkers, stays, gates = self._walkers, self._stays, self._gates
+        owed_s = walkers["unbooked_s"] + last_s * walkers["present"]
+        owed_s = np.repeat(owed_s, walkers["end_stay"] - walkers["first_stay"])
+        return Ledger(
+            stays["time_s"] + stays["held"] * owed_s,
+            stays["entries"].copy(),
+            stays["latency_s"].copy(),
+            gates["forward"] + gates["backward"],
+        )
 
     def _elapsed_s(self) -> float:
         clock = self._clock[0]
         return float(clock["time_s"] - clock["start_s"] + clock["interval_s"])
 
-    def _total(self, index: int, duration_s: float, last_s: float) -> TrackTotal:
+    def _total(
+        self, index: int, duration_s: float, last_s: float, all_times_s: Array
+    ) -> TrackTotal:
         walker, arena = self._walkers[index], self._arenas[index]
         stays: Records = self._stays[walker["first_stay"] : walker["end_stay"]]
         gates: Records = self._gates[walker["first_gate"] : walker["end_gate"]]
-        times_s = stays["time_s"] + stays["held"] * (
-            walker["unbooked_s"] + last_s * walker["present"]
-        )
+        times_s = all_times_s[walker["first_stay"] : walker["end_stay"]]
         zones = {
             zone.name: ZoneTotal(
                 self._seconds(time_s),

@@ -53,6 +53,12 @@ A wall's `inner` and `outer` are the stays of its smaller and larger zone, so th
 lie within the other.
 """
 
+
+def new_clock() -> Records:
+    """Return the CLOCK of a source that has given no frame yet."""
+    return np.array([(-1, 0, 0, 0)], CLOCK)
+
+
 Happening = tuple[int, int, int, int, int]
 """Row of the block, track index, ENTER, EXIT or CROSS, index of the stay or gate, side reached."""
 
@@ -179,6 +185,15 @@ def _advance_clock(clock: Record, frame: int, time_s: float) -> tuple[float, flo
     clock.interval_s = 2 * clock.interval_s if stalled else interval
     clock.frame, clock.time_s = frame, time_s
     return covered, elapsed - covered
+
+
+@kernel
+def frame_ends(frames: Array, times_s: Array, clocks: Records) -> Array:
+    """Return when each frame's predecessor ended: at the frame's own time, unless a gap came."""
+    ends_s = np.empty(len(frames))
+    for row in range(len(frames)):
+        ends_s[row] = times_s[row] - _advance_clock(clocks[0], frames[row], times_s[row])[1]
+    return ends_s
 
 
 @kernel
