@@ -37,7 +37,6 @@ def plate(random, hours=65, bin_s=600, endpoints=12):
             "start_s": np.tile(starts_s, 96),
             "end_s": np.tile(starts_s + bin_s, 96),
             "missing_s": 0.0,
-            "dark_s": np.tile(dark * bin_s, 96),
             "distance_cm": ((1 - asleep) * random.gamma(20, bin_s / 200, len(asleep))).round(2),
             "sleep_s": (asleep * bin_s).round(2),
         }

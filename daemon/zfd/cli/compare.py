@@ -55,7 +55,8 @@ def compare(
     )
     with options.output_folder(out):
         listed = read_groups(groups) if groups else None
-        found = comparison.compare(*read_analysis(summary), listed, choices)
+        totals, bins, phases = read_analysis(summary)
+        found = comparison.compare(totals, bins, listed, choices, phases)
         page = write_report(out, "Groups compared", report.write_comparison(found, out))
     for warning in found.warnings:
         typer.echo(f"Warning: {warning}", err=True)

@@ -16,6 +16,7 @@ from zfd.statistics.samples import Sample
 
 Test = Literal["welch", "anova", "kruskal"]
 PAIR_TESTS = {"welch": "games_howell", "anova": "tukey", "kruskal": "dunn"}
+TIMED_FROM_START = ("latency*", "choice_latency_s")
 TEST_COLUMNS = """endpoint n test p p_holm q_bh eta2 eta2_low eta2_high df
     anova_f anova_df anova_p anova_p_holm welch_f welch_df welch_p welch_p_holm
     kruskal_h kruskal_p kruskal_p_holm note"""
@@ -65,8 +66,12 @@ def compare(
     bins: pd.DataFrame | None = None,
     groups: Groups | None = None,
     choices: Choices = DEFAULTS,
+    phases: pd.DataFrame | None = None,
 ) -> Comparison:
-    """Compare the groups of a groups file, or else of the summary's own group column."""
+    """Compare the groups of a groups file, or else of the summary's own group column.
+
+    `bins` gives time courses, and `phases` their spans of darkness.
+    """
     summary = summary.reset_index(drop=True)
     sample = samples.draw_sample(summary, groups, choices.unit, choices.least_seen)
     columns = _chosen(samples.endpoint_columns(summary), choices.endpoints)
@@ -101,9 +106,7 @@ def compare(
         pairs=pairs,
         poles=poles,
         nearness=nearness(units, sample.groups, *poles) if poles else None,
-        courses=None
-        if bins is None
-        else time_courses(bins, sample, choices.endpoints, choices.least_seen),
+        courses=time_courses(bins, phases, sample, choices.endpoints, choices.least_seen),
         warnings=warnings,
     )
 
@@ -120,13 +123,11 @@ def _with_latencies(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Give a latency that never ended its ceiling: dropping it would hide the strongest effect."""
     values, never = values.copy(), pd.DataFrame(False, values.index, values.columns)
-    for column in (column for column in values if "latency" in column):
+    for column in samples.matching(list(values), TIMED_FROM_START):
         never[column] = values[column].isna()
-        ceiling = pd.Series(values[column].max(), values.index)
-        if column.startswith("latency_s"):
-            ceiling = sample.fish["duration_s"].fillna(ceiling)
-            if (zone := column.replace("latency_s", "time_s", 1)) in summary:
-                never[column] &= summary.loc[values.index, zone].notna()  # else it had no such zone
+        if (zone := column.replace("latency_s", "time_s", 1)) in summary:
+            never[column] &= summary.loc[values.index, zone].notna()  # else it had no such zone
+        ceiling = sample.fish["duration_s"].fillna(values[column].max())
         values[column] = values[column].mask(never[column], ceiling)
     return values, never
 

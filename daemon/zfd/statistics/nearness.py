@@ -13,6 +13,7 @@ from zfd.statistics.inference import TAILS
 OVERALL = "overall"
 COLUMNS = ["group", "endpoint", "recovery", "recovery_low", "recovery_high", "nearer"]
 COLUMNS += ["from_healthy_sd", "from_sick_sd"]
+NO_GAP = np.nan, np.nan, np.nan, "healthy and sick do not clearly differ"
 LEAST_UNITS = 3
 """The jackknife leaves one unit out, and the rest must still give a variance."""
 
@@ -61,10 +62,17 @@ def _overall(three: list[Array]) -> list[object]:
     moments = [_moments(values) for values in three]
     parts = []
     for at, values in enumerate(three):
-        others = [_products(*moments[:at], rest, *moments[at + 1 :]) for rest in _rests(values)]
+        others = [_products(*[*moments[:at], rest, *moments[at + 1 :]]) for rest in _rests(values)]
         parts.append(np.cov(np.transpose(others), bias=True) * (len(values) - 1))
     distances = (np.sqrt(max(_square(moments[2], other), 0)) for other in moments[:2])
-    return [*_ratio(_products(*moments), parts, three), *distances]
+    product, square = _products(*moments)
+    if square <= 0:
+        return [*NO_GAP, *distances]
+    # Fieller's interval wants two lengths, which vary about normally; squares do not.
+    gap = np.sqrt(square)
+    slopes = np.array([[1, -product / square / 2], [0, 1 / 2]]) / gap
+    parts = [slopes @ part @ slopes.T for part in parts]
+    return [*_ratio(np.array([product / gap, gap]), parts, three), *distances]
 
 
 def _products(healthy: Moments, sick: Moments, treated: Moments) -> Array:
@@ -86,7 +94,7 @@ def _ratio(pair: Array, parts: list[Array], three: list[Array]) -> list[object]:
     df = shares.sum() ** 2 / (shares**2 / freedoms).sum() if shares.any() else freedoms.min()
     (c, b), (_, a) = np.outer(pair, pair) - special.stdtrit(df, TAILS[0]) ** 2 * covariance
     if a <= 0:  # the gap may be nothing, so any ratio is possible
-        return [np.nan, np.nan, np.nan, "healthy and sick do not clearly differ"]
+        return list(NO_GAP)
     low, high = (b + np.array([-1, 1]) * np.sqrt(max(b * b - a * c, 0))) / a
     return [gain / gap, low, high, "healthy" if low > 0.5 else "sick" if high < 0.5 else "unsure"]
 

@@ -58,15 +58,13 @@ def course_figure(courses: Courses, sample: Sample, endpoint: str) -> Figure:
         label = f"{_short(group, 30)} (n = {thinned.count(axis=1).max()})"
         axes.plot(times, mean, style, color=colour, ms=3, lw=1.3, label=label)
         axes.fill_between(times, mean - sem, mean + sem, color=colour, alpha=0.2, lw=0)
-    edges = np.flatnonzero(np.diff(courses.dark.to_numpy(int), prepend=0, append=0))
-    for start, end in edges.reshape(-1, 2):
-        span_s = courses.dark.index[start], courses.dark.index[end - 1] + courses.bin_s
-        axes.axvspan(span_s[0] / unit_s, span_s[1] / unit_s, color="0.9", zorder=0, lw=0)
+    for start_s, end_s in courses.dark_s:
+        axes.axvspan(start_s / unit_s, end_s / unit_s, color="0.9", zorder=0, lw=0)
     bin_unit, bin_unit_s = _time_unit(courses.bin_s, 1)
     axes.set(xlabel=f"Time ({unit})", xmargin=0.01)
     axes.set_title(f"{endpoint}, in bins of {courses.bin_s / bin_unit_s:.3g} {bin_unit}", size=10)
     lines = axes.get_lines()  # a legend passes over labels that start with an underscore
-    labels, columns = [line.get_label() for line in lines], -(-len(lines) // 12)
+    labels, columns = [str(line.get_label()) for line in lines], -(-len(lines) // 12)
     figure.legend(lines, labels, loc="outside right center", fontsize=9, ncols=columns)
     return figure
 
@@ -102,7 +100,7 @@ def _draw_animals(axes: Axes, comparison: Comparison, endpoint: str) -> None:
     if sample.pooled:
         units = comparison.units[endpoint].reset_index()
         x, colours = _swarm(units[endpoint], units["group"], sample.groups)
-        axes.scatter(x, units[endpoint], 30, colours, "D", edgecolors="k", lw=0.6)
+        axes.scatter(x, units[endpoint], 30, colours, marker="D", edgecolors="k", lw=0.6)
     places = np.arange(len(means))
     axes.hlines(means["mean"], places - 0.3, places + 0.3, color="k", lw=1.5)
     # The interval of two or three tanks can be far wider than the data, which sets the scale.
@@ -115,7 +113,7 @@ def _draw_animals(axes: Axes, comparison: Comparison, endpoint: str) -> None:
         high += 1.3 * step
         ends = [sample.groups.index(name) for name in (pair.versus, pair.group)]
         axes.plot(np.repeat(ends, 2), high - np.array([1, 0, 0, 1]) * step / 4, "k", lw=0.8)
-        axes.text(np.mean(ends), high, p_text(pair.p_corrected), size=7, ha="center", va="bottom")
+        axes.text(sum(ends) / 2, high, p_text(pair.p_corrected), size=7, ha="center", va="bottom")
     slanted = max(len(word) for group in sample.groups for word in group.split() or [""]) > 9
     slanted |= len(places) > 16
     labels = [
@@ -124,8 +122,7 @@ def _draw_animals(axes: Axes, comparison: Comparison, endpoint: str) -> None:
         else f"{textwrap.fill(_short(group, 27), 9)}\nn = {n}"
         for group, n in zip(sample.groups, means["n"], strict=True)
     ]
-    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
-    axes.set_xticks(places, labels, **slant)
+    axes.set_xticks(places, labels, rotation=40 * slanted, rotation_mode="xtick")
     axes.set(xlim=(-0.6, len(places) - 0.4), ylim=(low - step, high + step))
     axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     axes.tick_params(labelsize=8)

@@ -9,11 +9,14 @@ from zfd.formats.results import read_results
 from zfd.statistics.samples import LABELS
 
 
-def read_analysis(path: Path) -> tuple[pd.DataFrame, pd.DataFrame | None]:
-    """Return a summary, given as a file or its folder, and the bins that lie beside it."""
+def read_analysis(path: Path) -> tuple[pd.DataFrame, pd.DataFrame | None, pd.DataFrame | None]:
+    """Return a summary, given as a file or its folder, and the bins and phases beside it."""
     path = path / "summary.csv" if path.is_dir() else path
     summary = read_results(path, LABELS)
-    if {"bin", "start_s"} <= set(summary) or {"frame", "x_px"} <= set(summary):
+    if "start_s" in summary or "x_px" in summary:
         raise ZfdError(f"{path} has many rows a fish; give the summary.csv of zfd analyze")
-    bins = path.with_name("bins.csv")
-    return summary, read_results(bins, LABELS) if bins.is_file() and bins != path else None
+    bins, phases = (
+        read_results(other, LABELS) if other.is_file() else None
+        for other in map(path.with_name, ("bins.csv", "phases.csv"))
+    )
+    return summary, bins, phases

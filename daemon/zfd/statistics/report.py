@@ -175,7 +175,7 @@ def _courses(comparison: Comparison) -> Section | None:
         for number, endpoint in enumerate(list(dict.fromkeys(first + telling))[:MOST_COURSES], 1)
     }
     text = "Each group's mean and its standard error, from whole bins in which the fish was seen."
-    text += " Grey is darkness." * bool(courses.dark.any())
+    text += " Grey is darkness." * bool(courses.dark_s)
     text += " zfd compare --endpoint draws any other endpoint." * (len(telling) > len(figures))
     return Section("Groups over time", text, figures)
 

@@ -14,7 +14,17 @@ from zfd.statistics.names import some
 Unit = Literal["tank", "fish"]
 
 LABELS = (*KEYS, "group")
-NOT_ENDPOINTS = {*LABELS, "duration_s", "missing_s", "bin", "start_s", "end_s", "dark_s"}
+NOT_ENDPOINTS = (
+    *LABELS,
+    "duration_s",
+    "light_duration_s",
+    "dark_duration_s",
+    "missing_s",
+    "bin",
+    "start_s",
+    "end_s",
+    "quality_*",
+)
 LEAST_SEEN = 0.5
 """The share of its time for which a fish must have been seen."""
 UNEVEN = 1.05
@@ -43,7 +53,8 @@ class Sample:
 
 def endpoint_columns(table: pd.DataFrame) -> list[str]:
     """Return the columns that describe behaviour, numeric or not."""
-    return [c for c in table if c not in NOT_ENDPOINTS and not c.startswith("quality_")]
+    others = matching(list(table), NOT_ENDPOINTS)
+    return [column for column in table if column not in others]
 
 
 def matching(columns: list[str], patterns: tuple[str, ...]) -> list[str]:

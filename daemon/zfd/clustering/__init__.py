@@ -1,0 +1,1 @@
+"""Kinds of behaviour, found by clustering the FARM features."""
