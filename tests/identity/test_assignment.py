@@ -14,7 +14,7 @@ SURE = 20.0
 
 def tracklets(*spans, stay=0.95):
     """Each span is a track and its first and last frame."""
-    return np.array([(n, *span, 0, stay) for n, span in enumerate(spans)], TRACKLET)
+    return np.array([(n, *span, stay) for n, span in enumerate(spans)], TRACKLET)
 
 
 def evidence(*favoured, columns=3):
@@ -114,3 +114,9 @@ def test_window_keeps_the_same_anchors_and_the_newest(counts, one_day):
         assert gallery.pictures[-1] == first - 1
     assert anchors[0] == 0
     assert 30 < anchors[-1] < 40
+
+
+def test_late_crop_of_a_tracklet_whose_name_is_final_changes_nothing():
+    rows, namer = tracklets(*[(0, n, n) for n in range(OPEN_TRACKLETS + 1)]), Namer([0, 1], 1)
+    namer.add(Glimpses(rows, rows["tracklet"], np.zeros(0)), evidence(*[0] * len(rows)))
+    assert namer.add(Glimpses(rows[-1:], np.array([0]), np.zeros(0)), evidence(1)) == []

@@ -1,5 +1,8 @@
 """Each kernel against a slow and obvious version."""
 
+import subprocess
+import sys
+
 import cv2
 import numpy as np
 import pytest
@@ -11,10 +14,10 @@ from scipy.optimize import linear_sum_assignment
 from zfd.tracking.background import SWEEP_S, Background
 from zfd.tracking.body import DARK, LIGHT, measured_contrast
 from zfd.tracking.filters import measure_noise, sort_pixels
-from zfd.tracking.matching import cheapest_columns
+from zfd.tracking.following.matching import cheapest_columns
+from zfd.tracking.following.tracks import new_tracks
 from zfd.tracking.segmenter import Segmenter
 from zfd.tracking.sightings import in_grey_levels
-from zfd.tracking.tracks import new_tracks
 
 seeds = st.integers(0, 2**32)
 
@@ -103,3 +106,16 @@ def test_ground_under_a_resting_fish_follows_the_light_but_not_noise_or_a_neighb
         frame = (scene + rng.normal(0, 3, scene.shape)).round().astype(np.uint8)
         background.learn(frame, SWEEP_S, tracks, 40)
     assert np.abs(background.ground[10:30, 180:220] - 160).max() < 3
+
+
+def test_compiled_code_is_kept_until_a_file_that_it_draws_on_changes(tmp_path):
+    (folder := tmp_path / "zfd" / "trial").mkdir(parents=True)
+    (folder / "outer.py").write_text(
+        "from zfd.core.kernel import kernel\nfrom zfd.trial.inner import VALUE\n"
+        "def value(): return VALUE\n"
+        "value = kernel(value)\nprint(value(), len(value.stats.cache_hits))\n"
+    )
+    for value, printed in ((1, b"1 0\n"), (1, b"1 1\n"), (2, b"2 0\n")):
+        (folder / "inner.py").write_text(f"VALUE = {value}")
+        command = sys.executable, "-B", "-c", "import zfd.trial.outer"
+        assert subprocess.check_output(command, cwd=tmp_path) == printed

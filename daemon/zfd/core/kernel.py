@@ -1,17 +1,68 @@
-"""The decorator for functions that Numba compiles."""
+"""The decorator for functions that Numba compiles, and the cache that keeps the result."""
 
+import hashlib
+import re
+import sys
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+from numba.core import caching
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use, keep the result on disk, and run without the interpreter's lock.
+    """Compile on first use, keep the result on disk, and run without the interpreter's lock."""
+    options = {"nogil": True, "error_model": "numpy"}
+    usual = numba.config.CACHE_LOCATOR_CLASSES
+    numba.config.CACHE_LOCATOR_CLASSES = ",".join(f"{__name__}.{kind}" for kind in _PLACES)
+    try:
+        return numba.njit(cache=True, **options)(function)
+    except RuntimeError:  # no folder can be written to, so each run compiles
+        return numba.njit(**options)(function)
+    finally:
+        numba.config.CACHE_LOCATOR_CLASSES = usual
 
-    The cache notices a change in the function's own file only; `make` clears it when any file
-    with a kernel changes.
-    """
-    return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+
+def cache_folder() -> Path | None:
+    """Return one of the folders in which compiled code is kept, or None if it cannot be kept."""
+    probe: Any = kernel(cache_folder)
+    return Path(probe.stats.cache_path) if probe.stats.cache_path else None
+
+
+class _Stamped:
+    """Numba looks for changes in a kernel's own file only. After an upgrade it would go on running
+    the old kernels and constants of other files, so those are made part of the stamp."""
+
+    _py_file: str
+
+    def get_source_stamp(self) -> bytes:
+        return _stamp(self._py_file)
+
+
+class _InChosenFolder(_Stamped, caching.UserProvidedCacheLocator): ...  # type: ignore[misc]
+
+
+class _BesideSource(_Stamped, caching.InTreeCacheLocator): ...  # type: ignore[misc]
+
+
+class _InHome(_Stamped, caching.UserWideCacheLocator): ...  # type: ignore[misc]
+
+
+_PLACES = "_InChosenFolder", "_BesideSource", "_InHome"
+
+
+@cache
+def _stamp(file: str) -> bytes:
+    """Return a digest of a module and of the zfd modules that it draws on, at any remove."""
+    files, digest = [file], hashlib.sha256()
+    for each in files:
+        source = Path(each).read_bytes()
+        digest.update(source)
+        for name in re.findall(r"^from (zfd\.[\w.]+) import", source.decode(), re.MULTILINE):
+            if (imported := str(sys.modules[name].__file__)) not in files:
+                files.append(imported)
+    return digest.digest()

@@ -11,7 +11,7 @@ from zfd.core.files import read_arrays, write_arrays
 TRACKLET = np.dtype(
     [
         *[(name, "<i8") for name in ("tracklet", "track", "first_frame", "last_frame")],
-        *[(name, "<f8") for name in ("last_s", "stay")],
+        ("stay", "<f8"),
     ]
 )
 """`stay` is the chance, by motion alone, that it is the same fish as its track's tracklet

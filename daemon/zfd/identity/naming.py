@@ -56,7 +56,8 @@ class Namer:
                 self._tracks[row[1]].append(self._open[row[0]])
             self._open[row[0]].row = row
         for owner, scores in zip(glimpses.owners.tolist(), evidence, strict=True):
-            tracklet = self._open[owner]
+            if (tracklet := self._open.get(owner)) is None:
+                continue  # its name is final already
             tracklet.sums += scores
             tracklet.crops += 1
             self._votes.append((tracklet, int(scores[:-1].argmax()) if self.fish else 0))

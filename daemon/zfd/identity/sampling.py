@@ -104,7 +104,7 @@ def _follow(
             stay = stay if frame - watch.last_frame < 3 else STAY_LOST
             watch.tracklet, watch.first_frame, watch.first_s = row.tracklet, frame, clock_s
             watch.stay, watch.crops, watch.named = STAY_ALONE if lone[track] else stay, 0, False
-        watch.last_frame, watch.last_s = frame, clock_s
+        watch.last_frame = frame
         wait_s = NAMED_S if watch.named else UNNAMED_S
         wait_s = EAGER_S if eager or watch.crops < FIRST_CROPS else wait_s
         if math.hypot(row.x_px - watch.x, row.y_px - watch.y) < MOVED_LENGTHS * length_px:

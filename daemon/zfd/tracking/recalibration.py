@@ -24,7 +24,7 @@ class Recalibrator:
     """Samples a live source, calibrates in another thread, and hands better results over."""
 
     def __init__(self, tracker: Tracker, samples: list[Grey]) -> None:
-        self._tracker = tracker
+        self._tracker, self._renewals = tracker, tracker.renewals
         self._samples = deque(samples[:: len(samples) // 6 + 1], SAMPLES)
         self._worker = ThreadPoolExecutor(1, "calibration")
         self.job: Future[Calibration | None] | None = None
@@ -35,10 +35,10 @@ class Recalibrator:
     def offer(self, pixels: Grey, clock_s: float) -> None:
         """Take the frame that the tracker has just tracked."""
         tracker = self._tracker
-        if tracker.scene and tracker.scene.renewals:
+        if tracker.renewals > self._renewals:
             # The samples, and any work on them, are of a scene that is gone.
             self._samples.clear()
-            self.job, tracker.scene.renewals = None, 0
+            self.job, self._renewals = None, tracker.renewals
         if self.job and self.job.done():
             self._judge(self.job.result())
             self.job = None

@@ -5,9 +5,9 @@ import numpy as np
 from zfd.core.arrays import Array, Grey, Records
 from zfd.core.kernel import kernel
 from zfd.tracking.background import Background
-from zfd.tracking.blobs import BLOB, measure_blobs
 from zfd.tracking.body import Contrast
-from zfd.tracking.runs import RUN, arena_runs, find_runs, group_runs
+from zfd.tracking.pixels.blobs import BLOB, measure_blobs
+from zfd.tracking.pixels.runs import RUN, arena_runs, find_runs, group_runs
 
 MIN_AREA_PX = 3.0
 PIXELS_PER_RUN = 16

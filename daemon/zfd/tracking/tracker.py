@@ -13,12 +13,13 @@ from zfd.layouts.geometry import label_arenas
 from zfd.layouts.model import Layout
 from zfd.tracking.body import Body
 from zfd.tracking.calibration import Calibration
-from zfd.tracking.conditions import Conditions
-from zfd.tracking.following import follow_blobs
-from zfd.tracking.probes import relight
-from zfd.tracking.scene import Scene, View
+from zfd.tracking.following.step import follow_blobs
+from zfd.tracking.following.tracks import new_arenas, new_tracks
+from zfd.tracking.pixels.probes import relight
+from zfd.tracking.scene.adapting import Scene
+from zfd.tracking.scene.conditions import Conditions
+from zfd.tracking.scene.finding import View
 from zfd.tracking.segmenter import Segmenter
-from zfd.tracking.tracks import new_arenas, new_tracks
 
 RESIZED, RESIZED_GUESS = 2.5, 1.4
 """Bodies that differ in area by more are other things: fish, or marks that never moved."""
@@ -39,7 +40,7 @@ class Tracker:
     """Follows the fish of a layout that has its size and fish counts.
 
     Until it has a calibration it finds no fish. It keeps the last frame, so a caller must not
-    write to a frame that it has passed in.
+    write to a frame that it has passed in. `renewals` counts the changes of the whole scene.
     """
 
     def __init__(
@@ -51,6 +52,7 @@ class Tracker:
         self.calibration: Calibration | None = None
         self.scene: Scene | None = None
         self.view: View | None = None
+        self.renewals = 0
         self._arenas = new_arenas([a.fish or 0 for a in layout.arenas], self.segmenter.spans)
         self._conditions = Conditions([arena.name for arena in layout.arenas])
         self._tracklets = first_tracklet
@@ -74,6 +76,7 @@ class Tracker:
             return self._find_nothing(elapsed_s)
         renewals = scene.renewals
         self.view = view = scene.view(pixels, elapsed_s)
+        self.renewals += scene.renewals - renewals
         conditions.note_sight(view is None)
         conditions.note_shift(scene.shift)
         conditions.note_disturbance(view.disturbed if view else None)
@@ -89,13 +92,13 @@ class Tracker:
             tracklets = follow_blobs(
                 view.blobs, self.segmenter.runs, view.frame, view.background.ground,
                 view.background.contrast, scene.body, scene.mirrors,
-                self.layout.tracking.max_area_px or scene.max_area_px(), steps, elapsed_s, final,
-                self._arenas, self.tracks, rows, arenas, self._tracklets,
+                self.layout.tracking.max_area_px or scene.finder.max_area_px(), steps, elapsed_s,
+                final, self._arenas, self.tracks, rows, arenas, self._tracklets,
             )  # fmt: skip
             if tracklets >= 0:
                 break
             lost = self.tracks[(self.tracks["blob"] < 0) & (self.tracks["state"] != MISSING)]
-            self.view = view = scene.look_closer(view, lost)
+            self.view = view = scene.finder.look_closer(view, lost)
         self._tracklets = tracklets
         if view.disturbed is None:
             scene.background.learn(view.frame, elapsed_s, self.tracks, scene.body.length_px)
@@ -154,7 +157,7 @@ class Tracker:
                 for name in ("mass", "length_px", "width_px")
             )
             factors = mass, length * width, length, width
-            scene.body = Body(*(a * b for a, b in zip(body, factors, strict=True)))
+            scene.finder.body = Body(*(a * b for a, b in zip(body, factors, strict=True)))
 
 
 @kernel

@@ -8,9 +8,9 @@ from zfd.core.arrays import Array, Grey, Record, Records
 from zfd.core.kernel import kernel
 from zfd.core.rows import ALONE, MERGED, MISSING
 from zfd.tracking.body import Body, Contrast
-from zfd.tracking.linking import SHOWN_STAYING, link_arena
-from zfd.tracking.rating import CONVINCING, is_lifeless, rate_blobs
-from zfd.tracking.splitting import split_blob
+from zfd.tracking.following.linking import SHOWN_STAYING, link_arena
+from zfd.tracking.following.rating import CONVINCING, is_lifeless, rate_blobs
+from zfd.tracking.following.splitting import split_blob
 
 OWN_SIZE_RATE = 0.05
 DOUBT_MARGIN = 0.2

@@ -12,8 +12,8 @@ from zfd.core.arrays import Array, Record, Records
 from zfd.core.kernel import kernel
 from zfd.core.rows import ALONE, MERGED, MISSING
 from zfd.tracking.body import Body
-from zfd.tracking.matching import cheapest_columns
-from zfd.tracking.rating import CONVINCING, FAINTEST, MIN_LIKENESS, is_lifeless
+from zfd.tracking.following.matching import cheapest_columns
+from zfd.tracking.following.rating import CONVINCING, FAINTEST, MIN_LIKENESS, is_lifeless
 
 SPREAD_LENGTHS = 0.1
 SPREAD_MERGED = 0.15
@@ -195,9 +195,9 @@ def _bar_unseen_fish(
             incumbents = False
             for other in range(len(tracks)):
                 incumbents |= nears[other, column] and tracks[other].blob == seat.blob
-            owners = blobs[seat.blob].owners
-            for other in range(len(tracks) * (incumbents or seat.rank >= owners - 1)):
-                if not nears[other, column] and tracks[other].blob != seat.blob:
+            surplus = seat.rank >= blobs[seat.blob].owners - 1
+            for other in range(len(tracks) * (incumbents or surplus)):
+                if not nears[other, column] and (surplus or tracks[other].blob != seat.blob):
                     costs[other, column] = BARRED
     return barred
 

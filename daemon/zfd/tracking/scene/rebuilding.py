@@ -16,7 +16,7 @@ from zfd.tracking.body import (
     measured_contrast,
     noise_floor,
 )
-from zfd.tracking.rating import likenesses
+from zfd.tracking.following.rating import likenesses
 from zfd.tracking.segmenter import Segmenter
 
 FOUND_SHARE = 0.25

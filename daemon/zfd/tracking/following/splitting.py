@@ -11,8 +11,8 @@ import numpy as np
 
 from zfd.core.arrays import Array, Grey, Record, Records
 from zfd.core.kernel import kernel
-from zfd.tracking.blobs import depth_scale, pixel_depth, pixel_weight
 from zfd.tracking.body import Body, Contrast
+from zfd.tracking.pixels.blobs import depth_scale, pixel_depth, pixel_weight
 
 POINTS_A_FISH = 60
 """Enough pixels to place a fish to a hundredth of its length, whatever its size."""
@@ -25,75 +25,82 @@ MAX_BEND = 0.07
 """Body lengths by which the spine may curve aside, a quarter of a length from the centroid."""
 CLAIM_GAIN = 0.3
 
-POINT = np.dtype([("x", "f8"), ("y", "f8"), ("weight", "f8"), ("depth", "f8")])
+Points = tuple[Array, Array, Array, Array]
+"""x, y, weight and depth. Loops over plain arrays compile to vector instructions."""
+
 PART = np.dtype(
     [
         *[(name, "f8") for name in ("cos", "sin", "along", "across", "bend", "claim")],
-        *[(name, "f8") for name in ("odds", "bow", "aside")],
         *[(name, "f8") for name in ("total", "mass", "x", "y", "xx", "xy", "yy")],
         *[(name, "f8") for name in ("bow_aside", "bow_bow")],
     ]
 )
-"""One fish's shape, its view of the current point, and its weighted sums over the points."""
+"""One fish's shape, and its weighted sums over the points."""
 
 
 @kernel
 def _sample_points(
     blob: Record, runs: Records, frame: Grey, ground: Array, contrast: Contrast, stride: int
-) -> Records:
-    points = np.empty(int(blob.area_px) // stride + 1, POINT)
+) -> Points:
+    most = int(blob.area_px) // stride + 1
+    xs, ys, weights, depths = np.empty(most), np.empty(most), np.empty(most), np.empty(most)
     count = skip = 0
     for index in range(blob.first_run, blob.end_run):
         run = runs[index]
         column, scale = run.start + skip, depth_scale(run, ground, contrast)
         while column < run.end:
-            point = points[count]
             at = run.row, column
-            point.depth = pixel_depth(frame[at], ground[at], scale, contrast.flicker)
-            point.x, point.y, point.weight = column, run.row, pixel_weight(point.depth)
+            depths[count] = pixel_depth(frame[at], ground[at], scale, contrast.flicker)
+            xs[count], ys[count], weights[count] = column, run.row, pixel_weight(depths[count])
             count += 1
             column += stride
         skip = column - run.end
-    return points[:count]
+    return xs[:count], ys[:count], weights[:count], depths[:count]
 
 
 @kernel
-def _cover(part: Record, dx: float, dy: float) -> None:
-    """Set the odds that a fish covers the point (dx, dy) from its centroid."""
-    along = (dx * part.cos + dy * part.sin) * part.along
-    part.bow, part.aside = along * along - 1, dy * part.cos - dx * part.sin
-    across = (part.aside - part.bend * part.bow) * part.across
-    across *= min(max(1 - NARROWING * along, 0.5), 2.0)
-    along *= BLUNTNESS if along > 0 else 1 / BLUNTNESS
-    # Close to a bell curve, but cheaper, and never zero for a far pixel.
-    part.odds = part.claim / (1 + (along * along + across * across) / 8) ** 8
+def _cover(part: Record, track: Record, points: Points, odds: Array) -> None:
+    """Set the odds that a fish covers each point."""
+    xs, ys, _, _ = points
+    x, y, cos, sin = track.next_x, track.next_y, part.cos, part.sin
+    per_length, per_width, bend, claim = part.along, part.across, part.bend, part.claim
+    for point in range(len(odds)):
+        dx, dy = xs[point] - x, ys[point] - y
+        along = (dx * cos + dy * sin) * per_length
+        across = (dy * cos - dx * sin - bend * (along * along - 1)) * per_width
+        across *= min(max(1 - NARROWING * along, 0.5), 2.0)
+        along *= BLUNTNESS if along > 0 else 1 / BLUNTNESS
+        # Close to a bell curve, but cheaper, and never zero for a far pixel.
+        odds[point] = claim / (1 + (along * along + across * across) / 8) ** 8
 
 
 @kernel
-def _gather(points: Records, tracks: Records, members: Array, parts: Records) -> None:
-    """Add each point to the sums of each fish, by how well that fish covers it."""
-    for part in parts:
-        part.total = part.mass = part.x = part.y = part.xx = part.xy = part.yy = 0.0
-        part.bow_aside = part.bow_bow = 0.0
-    for point in points:
-        odds = 0.0
-        for index in range(len(parts)):
-            track = tracks[members[index]]
-            _cover(parts[index], point.x - track.next_x, point.y - track.next_y)
-            odds += parts[index].odds
-        per_odds = 1 / odds
-        for part in parts:
-            share = part.odds * per_odds
-            weight = point.weight * share
-            part.total += weight
-            part.mass += point.depth * share
-            part.x += weight * point.x
-            part.y += weight * point.y
-            part.xx += weight * point.x * point.x
-            part.xy += weight * point.x * point.y
-            part.yy += weight * point.y * point.y
-            part.bow_aside += weight * part.bow * part.aside
-            part.bow_bow += weight * part.bow * part.bow
+def _invert_totals(odds: Array, per_odds: Array) -> None:
+    per_odds[:] = 0.0
+    for index in range(len(odds)):
+        for point in range(len(per_odds)):
+            per_odds[point] += odds[index, point]
+    for point in range(len(per_odds)):
+        per_odds[point] = 1 / per_odds[point]
+
+
+@kernel
+def _gather(part: Record, track: Record, points: Points, odds: Array, per_odds: Array) -> None:
+    """Sum the points for one fish, each by that fish's share of the odds."""
+    xs, ys, weights, depths = points
+    total = mass = sum_x = sum_y = xx = xy = yy = bow_aside = bow_bow = 0.0
+    for point in range(len(odds)):
+        share = odds[point] * per_odds[point]
+        x, y, weight = xs[point], ys[point], weights[point] * share
+        dx, dy = x - track.next_x, y - track.next_y
+        along = (dx * part.cos + dy * part.sin) * part.along
+        bow, aside = along * along - 1, dy * part.cos - dx * part.sin
+        total, mass = total + weight, mass + depths[point] * share
+        sum_x, sum_y = sum_x + weight * x, sum_y + weight * y
+        xx, xy, yy = xx + weight * x * x, xy + weight * x * y, yy + weight * y * y
+        bow_aside, bow_bow = bow_aside + weight * bow * aside, bow_bow + weight * bow * bow
+    part.total, part.mass, part.x, part.y = total, mass, sum_x, sum_y
+    part.xx, part.xy, part.yy, part.bow_aside, part.bow_bow = xx, xy, yy, bow_aside, bow_bow
 
 
 @kernel
@@ -130,11 +137,15 @@ def split_blob(
         part.cos, part.sin, part.claim = math.cos(track.axis), math.sin(track.axis), 1.0
         part.along, part.across = 4 / track.length_px, 4 / track.width_px
         masses += track.mass
+    odds, per_odds = np.empty((len(members), len(points[0]))), np.empty(len(points[0]))
     for _ in range(ROUNDS):
-        _gather(points, tracks, members, parts)
+        for index in range(len(members)):
+            _cover(parts[index], tracks[members[index]], points, odds[index])
+        _invert_totals(odds, per_odds)
         found = 0.0
-        for part in parts:
-            found += part.mass
+        for index in range(len(members)):
+            _gather(parts[index], tracks[members[index]], points, odds[index], per_odds)
+            found += parts[index].mass
         for index in range(len(members)):
             part, track = parts[index], tracks[members[index]]
             _move(part, track)

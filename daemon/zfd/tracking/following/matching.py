@@ -14,7 +14,17 @@ def cheapest_columns(costs: Array) -> Array:
     column_of, row_of = np.full(rows, -1), np.full(columns, -1)
     distance, came_from = np.zeros(columns), np.full(columns, -1)
     visit = np.full(columns, -1)
+    # Most rows' cheapest column is theirs alone, and needs no search.
+    for row in range(rows):
+        nearest, least = 0, np.inf
+        for column in range(columns):
+            if costs[row, column] < least:
+                nearest, least = column, costs[row, column]
+        if row_of[nearest] < 0:
+            row_price[row], row_of[nearest], column_of[row] = least, row, nearest
     for start in range(rows):
+        if column_of[start] >= 0:
+            continue
         for column in range(columns):
             distance[column] = np.inf
         row, reached, nearest = start, 0.0, 0

@@ -1,21 +1,19 @@
 """Keeps the background true to the picture through changes of light, nudges and disturbances."""
 
-from typing import NamedTuple
-
 import cv2
 import numpy as np
 
-from zfd.core.arrays import Array, Grey, Records
+from zfd.core.arrays import Array, Grey
 from zfd.layouts.model import Overrides
 from zfd.tracking import filters
 from zfd.tracking.background import Background, to_grey
-from zfd.tracking.body import LIGHT, Contrast, noise_floor
+from zfd.tracking.body import LIGHT, Body, Contrast, noise_floor
 from zfd.tracking.calibration import Calibration
-from zfd.tracking.nudges import Landmarks, undo_shift
-from zfd.tracking.probes import DRIFT_SHARE, Probes, relight
-from zfd.tracking.rebuilding import FILL_LENGTHS, rebuild_background
-from zfd.tracking.resting import uncover_fish
-from zfd.tracking.segmenter import MIN_AREA_PX, Segmenter
+from zfd.tracking.pixels.nudges import Landmarks, undo_shift
+from zfd.tracking.pixels.probes import DRIFT_SHARE, Probes, relight
+from zfd.tracking.scene.finding import Finder, View, activity_step
+from zfd.tracking.scene.rebuilding import rebuild_background
+from zfd.tracking.segmenter import Segmenter
 
 STRAY_SHARE = 0.02
 """Beyond the fish themselves, this share of the probes may be wrong in a calm tank."""
@@ -33,30 +31,6 @@ RETRY_S = 0.5
 REBUILD_RATIO = 1.5
 """Beyond this change of light, a camera's curve and clipping spoil a plain multiplication."""
 NOISE_S = 2.0
-STREAK_SHARE = 0.11
-"""A fish smeared over three lengths keeps about a quarter of its contrast at the very middle."""
-MOST_UNCOVERED = 16
-SOLID_DEPTH = 0.55
-"""Something wide that is deeper than this hides fish; something fainter is a shadow on them."""
-COVERED_SHARE = 0.01
-"""An arena is disturbed when something solid covers this share of it, and more than three fish."""
-SCOUT_WIDTHS = 0.9
-"""Open water is read in rows this many body widths apart."""
-SMALLEST_SHARE = 0.08
-"""Of a fish's area; a fish seen head-on is about a fifth."""
-
-
-class View(NamedTuple):
-    """A segmented frame. `previous` is None when the frame cannot be compared with the last.
-
-    `disturbed` is None in a calm tank, and otherwise says which arenas hold something large.
-    """
-
-    frame: Grey
-    previous: Grey | None
-    background: Background
-    blobs: Records
-    disturbed: Array | None = None
 
 
 class Scene:
@@ -65,16 +39,15 @@ class Scene:
     def __init__(
         self, calibration: Calibration, segmenter: Segmenter, overrides: Overrides
     ) -> None:
-        self.body = calibration.body
+        self.finder = Finder(calibration, segmenter, overrides)
         self.mirrors = calibration.mirrors
         self.shift = 0, 0
         self.level = 0.0
         self.renewals = 0
         self.probes = Probes(segmenter.labels)
         self._segmenter, self._overrides = segmenter, overrides
-        self._fish, self._most_fish = sum(calibration.fish), max(calibration.fish)
-        self._areas_px = segmenter.areas_px
-        self._stray_share = STRAY_SHARE + 2 * self._fish * self.body.area_px / self._areas_px.sum()
+        self._fish, water_px = sum(calibration.fish), segmenter.areas_px.sum()
+        self._stray_share = STRAY_SHARE + 2 * self._fish * self.body.area_px / water_px
         self._previous: Grey | None = None
         self._former: Background | None = None  # of the other light, such as infrared at night
         self._still_s = self._retry_s = 0.0
@@ -82,6 +55,11 @@ class Scene:
         self._tried_level = -1.0
         background = Background(calibration.ground, calibration.contrast)
         self._adopt(background, calibration.smoothing_px, calibration.noise)
+
+    @property
+    def body(self) -> Body:
+        """The typical fish."""
+        return self.finder.body
 
     def view(self, raw: Grey, elapsed_s: float) -> View | None:
         """Segment a frame, or return None when no fish could be seen in it."""
@@ -108,30 +86,9 @@ class Scene:
         self._previous = view.frame if view else None
         return view
 
-    def look_closer(self, view: View, lost: Records) -> View:
-        """Segment again for tracks just `lost`, whose fish may be in the ground or a faint
-        streak."""
-        if view.disturbed is not None:
-            return view
-        search = view.frame, view.background, self.body, self._segmenter.labels
-        if sum(uncover_fish(*search, track) for track in lost[:MOST_UNCOVERED]):
-            return view._replace(blobs=self._find(view.frame, view.background, view.previous))
-        contrast = view.background.contrast
-        if contrast.floor > 0.7 * contrast.share * contrast.usual_levels():
-            return view
-        faint = view.background.with_contrast(contrast._replace(share=STREAK_SHARE))
-        blobs = self._find(view.frame, faint, view.previous)
-        if self._segmenter.largest_px > self.max_area_px():
-            return view._replace(blobs=self._find(view.frame, view.background, view.previous))
-        return view._replace(blobs=blobs)
-
     def steady(self, raw: Grey) -> Grey:
         """Return a frame as it would be had nothing been nudged."""
         return raw if self.shift == (0, 0) else undo_shift(raw, self.shift, self.background.ground)
-
-    def max_area_px(self) -> float:
-        """Return an area that all the fish of an arena together would not reach."""
-        return 1.5 * (self._most_fish + 3) * self.body.area_px
 
     def _adopt(self, background: Background, smoothing_px: int, noise: float) -> None:
         self.background, self._smoothing_px, self._noise = background, smoothing_px, noise
@@ -141,38 +98,21 @@ class Scene:
     def _prepare(self, raw: Grey) -> Grey:
         return filters.smooth(self.steady(raw), self._smoothing_px)
 
-    def _activity_step(self) -> int:
-        contrast = self.background.contrast
-        return min(int(max(contrast.share * contrast.usual_levels(), 1.5 * contrast.floor)), 254)
-
     def _last_in_this_light(self, last_level: float) -> Grey | None:
         """Return the last frame, brightened or dimmed if flicker would pass for activity."""
         ratio = self.level / max(last_level, 1)
-        room = self._activity_step() - self.background.contrast.floor
+        room = activity_step(self.background.contrast) - self.background.contrast.floor
         if self._previous is None or abs(ratio - 1) * 255 < room:
             return self._previous
         return np.asarray(cv2.convertScaleAbs(self._previous, alpha=ratio))
 
-    def _find(
-        self,
-        frame: Grey,
-        background: Background,
-        previous: Grey | None = None,
-        thorough: bool = True,
-    ) -> Records:
-        least_px = self._overrides.min_area_px or SMALLEST_SHARE * self.body.area_px
-        stride = 1 if thorough else max(int(SCOUT_WIDTHS * self.body.width_px), 1)
-        return self._segmenter.find(
-            frame, background, max(least_px, MIN_AREA_PX), previous, self._activity_step(), stride
-        )
-
     def _segment(self, raw: Grey, frame: Grey, previous: Grey | None, elapsed_s: float) -> View:
-        blobs = self._find(frame, self.background, previous, previous is None)
-        if self._segmenter.largest_px > self.max_area_px():
+        view = self.finder.find(frame, previous, self.background, thorough=previous is None)
+        if self.finder.found_too_much():
             return self._see_past_disturbance(
                 raw, frame, elapsed_s, self.background.contrast.flicker, 0.0
             )
-        return View(frame, previous, self.background, blobs)
+        return view
 
     def _follow_noise(self, noise: float, elapsed_s: float) -> None:
         self._noise += min(elapsed_s / NOISE_S, 1.0) * (noise - self._noise)
@@ -255,18 +195,16 @@ class Scene:
         self._former = self.background if renewed else self._former
         self._adopt(*rebuilt)
         self.renewals += renewed
-        frame = self._prepare(raw)
-        return View(frame, None, self.background, self._find(frame, self.background))
+        return self.finder.find(self._prepare(raw), None, self.background)
 
     def _see_past_disturbance(
         self, raw: Grey, frame: Grey, elapsed_s: float, gain: float, changed: float
     ) -> View:
-        """Segment against a background that, for one frame, takes in the shadows."""
-        places, segmenter = self.probes.places, self._segmenter
+        """Take a change that has come to rest as the background, or else look past it."""
+        places, step = self.probes.places, activity_step(self.background.contrast)
         values = frame.take(places)
         still = self._previous is not None and (
-            (cv2.absdiff(values, self._previous.take(places)) > self._activity_step()).mean()
-            < self._stray_share / 2
+            (cv2.absdiff(values, self._previous.take(places)) > step).mean() < self._stray_share / 2
         )
         self._still_s = self._still_s + elapsed_s if still else 0.0
         self._still_frames = self._still_frames + 1 if still else 0
@@ -277,26 +215,7 @@ class Scene:
                 return view
         contrast = self._dimmed(self.background.contrast, gain)
         ground = self.background.ground * np.float32(gain)
-        wide = filters.without_thin_things(frame, contrast.sign, FILL_LENGTHS * self.body.length_px)
-        shade = contrast.sign * (ground - wide)
-        least = SOLID_DEPTH * np.maximum(contrast.levels(ground), contrast.usual_levels())
-        solid = shade > least
-        pale = contrast.sign * (frame[::4, ::4] - ground[::4, ::4]) > least[::4, ::4]
-        pale = cv2.erode(pale.astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
-        arenas = segmenter.labels[::4, ::4][solid[::4, ::4] | pale]
-        covered_px = 16 * np.bincount(arenas[arenas >= 0], minlength=segmenter.arenas)
-        disturbed = covered_px > np.maximum(3 * self.body.area_px, COVERED_SHARE * self._areas_px)
-        background = Background(np.where((shade > 0) & ~solid, wide, ground), contrast)
-        blobs = self._find(frame, background, self._previous)
-        wide_px, large_px = self.body.length_px / 2, 6 * self.body.area_px
-        blobs = blobs[(blobs["width_px"] < wide_px) | (blobs["area_px"] < large_px)]
-        return View(
-            frame,
-            self._previous,
-            background,
-            blobs,
-            disturbed if disturbed.any() else None,
-        )
+        return self.finder.see_past_disturbance(frame, self._previous, ground, contrast)
 
     def _dimmed(self, contrast: Contrast, gain: float) -> Contrast:
         room = max(255 - self.level, 1.0) if contrast.sign == LIGHT else 255.0
