@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from zfd.formats.results import write_results
@@ -12,10 +13,13 @@ from zfd.statistics.inference import ALPHA
 from zfd.statistics.names import some
 from zfd.statistics.nearness import LEAST_UNITS, OVERALL
 from zfd.statistics.prism import write_prism
+from zfd.statistics.samples import matching
 
 MOST_PANELS = 48
 MOST_COURSES = 8
-FIRST_COURSES = ("sleep_s", "distance_", "activity", "time_s_", "freezing_s")
+FIRST_COURSES = ("distance_??", "activity_share", "freezing_s", "time_s_*")
+SLEEP_STUDY_S = 3 * 3600
+"""In a course this long, sleep is drawn first."""
 TESTS = {
     "welch": "Welch's one-way ANOVA, and pairs by the Games–Howell test",
     "anova": "one-way ANOVA, and pairs by Tukey's test",
@@ -169,7 +173,10 @@ def _courses(comparison: Comparison) -> Section | None:
     if not (courses := comparison.courses):
         return None
     telling = [e for e, t in courses.endpoints.items() if t.max(axis=None) > t.min(axis=None)]
-    first = [e for start in FIRST_COURSES for e in telling if e.startswith(start)]
+    is_long = any(np.ptp(t.columns) >= SLEEP_STUDY_S for t in courses.endpoints.values())
+    first = [
+        e for like in ("sleep_s",) * is_long + FIRST_COURSES for e in matching(telling, (like,))
+    ]
     figures = {
         f"course-{number}-{endpoint}": plots.course_figure(courses, comparison.sample, endpoint)
         for number, endpoint in enumerate(list(dict.fromkeys(first + telling))[:MOST_COURSES], 1)
