@@ -26,6 +26,7 @@ WIDTH_IN, TITLE_IN = 10.5, 0.28
 JOINED_S = 0.5
 """Positions further apart in time than this say nothing of the way between them."""
 MOST_LINES, MOST_POINTS, MOST_LABELS = 40, 400, 24
+KEY = {"fontsize": 8, "handlelength": 1, "columnspacing": 1}
 INK, PALE = "#1c2733", "#aab4be"
 
 
@@ -57,6 +58,9 @@ def _sheet(results: list[Result], columns: int) -> Figure:
         figure.text((column + 0.01) / columns, bottom + height * 1.01, label, va="bottom")
         x, y = result.path_px
         draw_trace(trace, x, y, result.duration_s / len(x) <= JOINED_S)
+        if columns == 1 and 1 < x.shape[1] <= len(COLOURS) and len(result.layout.arenas) == 1:
+            names = result.tables.summary["fish"]
+            figure.legend(trace.lines, names, loc=(0.3, bottom + height), ncols=len(names), **KEY)
         cells = HEAT_CELLS * min(math.isqrt(len(result.layout.arenas)), 4)
         draw_heatmap(heat, x, y, result.layout.size_px, cells)
         for axes in (trace, heat):

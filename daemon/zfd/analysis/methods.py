@@ -59,7 +59,7 @@ def methods(results: list[Result], settings: Settings) -> str:
         f"Freezing was under {length(lambda r: r.limits.freeze_px_s, '/s')} for at least"
         f" {settings.freeze_s:g} s, darting was over {length(lambda r: r.limits.dart_px_s, '/s')},"
         f" and sleep was at least {settings.sleep_s:g} s without movement, in a sliding window.",
-        f"A sharp turn was {settings.turn_deg:g}° or more within {settings.turn_s:g} s while moving.",
+        f"A sharp turn was {settings.turn_deg:g}° or more in {settings.turn_s:g} s while moving.",
     ]
     if any("polarisation" in result.tables.summary for result in results):
         said.append(

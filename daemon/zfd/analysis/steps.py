@@ -197,6 +197,8 @@ def _find(
         hold.unseen_s += time_s - hold.last_s
     else:
         moving = not hold.settled
+        # A slow fish may have crept most of a step, which is then more than noise.
+        hold.settled &= 2 * math.hypot(hold.last_x - hold.x, hold.last_y - hold.y) <= least_px
         count = _finish(steps, count, hold)
         hold.booked_s = time_s
         count = _book(steps, count, hold, LEAP if brief else BREAK, time_s)

@@ -12,6 +12,9 @@ from zfd.core.files import whole_file
 from zfd.core.rows import ARENA_ROW, FRAME_ROW, TRACK_ROW, Block, regroup
 from zfd.store.header import SEGMENTS_FOLDER, segment_paths
 
+FRAME_COLUMNS, ARENA_COLUMNS = FRAME_ROW.names or (), ARENA_ROW.names or ()
+TIME_COLUMN = FRAME_COLUMNS.index("time_s")
+
 
 def write_segment(
     folder: Path, first_frame: int, first_track: int, blocks: Iterable[Block]
@@ -38,17 +41,25 @@ def write_segment(
                 writer.close()
 
 
-def read_segment(folder: Path, first_frame: int, tracks: int, arenas: int) -> Iterator[Block]:
-    """Yield a segment's rows, a row group at a time."""
+def read_segment(
+    folder: Path, first_frame: int, tracks: int, arenas: int,
+    start_s: float = -np.inf, end_s: float = np.inf,
+) -> Iterator[Block]:  # fmt: skip
+    """Yield a segment's rows, a row group at a time, less the groups outside a span of time."""
     tracks_path, arenas_path = segment_paths(folder, first_frame)
     with (
         pq.ParquetFile(tracks_path, page_checksum_verification=True) as tracks_file,
         pq.ParquetFile(arenas_path, page_checksum_verification=True) as arenas_file,
     ):
         for group in range(arenas_file.num_row_groups):
-            table = arenas_file.read_row_group(group)
-            frames = _records(table, FRAME_ROW)[::arenas]
-            track_rows = _records(tracks_file.read_row_group(group, TRACK_ROW.names), TRACK_ROW)
+            times = arenas_file.metadata.row_group(group).column(TIME_COLUMN).statistics
+            if times and times.has_min_max and (times.max < start_s or times.min >= end_s):
+                continue
+            table = arenas_file.read_row_group(group, [*FRAME_COLUMNS, *ARENA_COLUMNS], False)
+            frames = _records(table, FRAME_ROW, arenas)
+            track_rows = _records(
+                tracks_file.read_row_group(group, TRACK_ROW.names, False), TRACK_ROW
+            )
             arena_rows = _records(table, ARENA_ROW).reshape(len(frames), arenas)
             yield Block(frames, track_rows.reshape(len(frames), tracks), arena_rows)
 
@@ -80,8 +91,8 @@ def _column(values: Array) -> pa.Array:
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
 
 
-def _records(table: pa.Table, dtype: np.dtype[np.void]) -> Records:
-    records = np.empty(table.num_rows, dtype)
+def _records(table: pa.Table, dtype: np.dtype[np.void], stride: int = 1) -> Records:
+    records = np.empty(table.num_rows // stride, dtype)
     for name in dtype.names or ():
-        records[name] = table[name].to_numpy()
+        records[name] = table[name].to_numpy()[::stride]
     return records
