@@ -90,6 +90,15 @@ def test_maze_is_found_at_any_place_size_and_turn(name, seed):
     near_ends = (0.95 * ends + 0.05 * ends.mean(axis=0)).T
     names = "".join(np.array(list(zones))[holders(list(zones.values()), *near_ends).argmax(0)])
     assert names in {"t-maze": "B1D2E2", "y-maze": "ABCAB", "plus-maze": "ABCDABC"}[name]
+    span_px = np.hypot(*(ends[0] - ends[1 + (name == "plus-maze")]))
+    scale = LayoutChoice(name, width_cm=40).fit(picture).px_per_cm
+    assert scale == pytest.approx(span_px / 40, rel=0.03)
+
+
+def test_the_width_of_a_turned_tank_is_its_side():
+    picture = plain_tank(np.random.default_rng(0), rigs.filled(rigs.box((400, 300), 400, 300, 30)))
+    scale = LayoutChoice("shoaling", width_cm=20).fit(picture).px_per_cm
+    assert scale == pytest.approx(20, rel=0.01)
 
 
 @pytest.mark.parametrize(

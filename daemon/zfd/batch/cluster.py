@@ -65,7 +65,7 @@ def run_on_cluster(
     executor = submitit.SlurmExecutor(out / LOGS / str(time.time_ns()))
     executor.update_parameters(
         job_name=_job_name(out), time=None, array_parallelism=most or ARRAY_JOBS, wckey=None,
-        stderr_to_stdout=True, additional_parameters=options,
+        stderr_to_stdout=True, use_srun=False, additional_parameters=options,
     )  # fmt: skip
     try:
         for first in range(0, len(jobs), ARRAY_JOBS):

@@ -12,10 +12,11 @@ from zfd.core.errors import ZfdError
 from zfd.layouts.checks import check_placement, check_shapes
 from zfd.layouts.file import read_layout
 from zfd.layouts.geometry import turn_picture
-from zfd.layouts.model import Layout, Overrides
+from zfd.layouts.model import Arena, Layout, Overrides
 from zfd.layouts.plates import STANDARD_PLATES, Plate, find_wells, plate_preset
 from zfd.layouts.presets.catalogue import FILES, NotFound, Preset, assay_preset
-from zfd.layouts.presets.zoning import Fitted, fit_to_picture, fit_to_positions
+from zfd.layouts.presets.zoning import fit_to_picture, fit_to_positions
+from zfd.layouts.scaling import scaled
 
 PRESETS = [*FILES, *(f"plate-{wells}" for wells in STANDARD_PLATES), "plate-RxC"]
 
@@ -27,7 +28,7 @@ Places = tuple[Array, Array]
 class LayoutChoice:
     """A preset or a file, with the options that take precedence over it.
 
-    `width_cm` is the real width of a preset's tank, or else of the first arena.
+    `width_cm` is the real width of the first arena.
     """
 
     name: str | None = None
@@ -52,49 +53,38 @@ class LayoutChoice:
 
         A preset's tank holds the places where its fish were `seen`, and not the `stimulus` fish.
         """
-        chosen, size_px = self.load(), (picture.shape[1], picture.shape[0])
-        if isinstance(chosen, Preset):
-            fish = _known(seen), _known(stimulus)
-            return self._from_preset(
-                chosen, lambda: fit_to_picture(chosen, picture, *fish), size_px
-            )
-        layout = find_wells(chosen, picture) if isinstance(chosen, Plate) else chosen
-        return self._finish(layout, size_px)
+        layout = self.load()
+        if isinstance(layout, Plate):
+            layout = find_wells(layout, picture)
+        if isinstance(layout, Preset):
+            layout = _fit_preset(layout, fit_to_picture, picture, _known(seen), _known(stimulus))
+        return self._finish(layout, (picture.shape[1], picture.shape[0]))
 
     def fit_positions(self, x: Array, y: Array, size_px: tuple[int, int]) -> Layout:
         """Return the checked layout of positions that come with no picture.
 
         They are in pixels, y down, with NaN for none. A preset is fitted to where the animals went.
         """
-        chosen = self.load()
-        if isinstance(chosen, Plate):
-            raise ZfdError(f"{chosen.name}: wells are found in a picture; give a layout file")
-        if isinstance(chosen, Preset):
-            return self._from_preset(
-                chosen, lambda: fit_to_positions(chosen, _known((x, y))), size_px
-            )
-        return self._finish(chosen, size_px)
+        layout = self.load()
+        if isinstance(layout, Plate):
+            raise ZfdError(f"{layout.name}: wells are found in a picture; give a layout file")
+        if isinstance(layout, Preset):
+            layout = _fit_preset(layout, fit_to_positions, _known((x, y)))
+        return self._finish(layout, size_px)
 
-    def _from_preset(
-        self, preset: Preset, fit: Callable[[], Fitted], size_px: tuple[int, int]
-    ) -> Layout:
-        try:
-            arena, width_px = fit()
-        except NotFound as reason:
-            advice = "draw a layout with `zfd layout edit` and give its file to --layout"
-            raise ZfdError(f"{preset.name}: {reason}; {advice}") from None
-        layout = Layout(name=preset.name, assay=preset.assay, arenas=(arena,))
-        return self._finish(layout, size_px, width_px)
-
-    def _finish(self, layout: Layout, size_px: tuple[int, int], width_px: float = 0) -> Layout:
+    def _finish(self, layout: Layout, size_px: tuple[int, int]) -> Layout:
         given = {key: value for key, value in structs.asdict(self.overrides).items() if value}
         layout = structs.replace(layout, tracking=structs.replace(layout.tracking, **given))
         fish = [arena.fish if self.fish is None else self.fish for arena in layout.arenas]
-        layout = _place(layout, size_px, fish, self.name)
-        if self.width_cm is None:
-            return layout
-        px_per_cm = (width_px or layout.arenas[0].extent_px()[0]) / self.width_cm
-        return structs.replace(layout, px_per_cm=float(f"{px_per_cm:.6g}"))
+        return scaled(_place(layout, size_px, fish, self.name), self.width_cm)
+
+
+def _fit_preset(preset: Preset, fit: Callable[..., Arena], *evidence: Array) -> Layout:
+    try:
+        return Layout(name=preset.name, assay=preset.assay, arenas=(fit(preset, *evidence),))
+    except NotFound as reason:
+        advice = "draw a layout with `zfd layout edit` and give its file to --layout"
+        raise ZfdError(f"{preset.name}: {reason}; {advice}") from None
 
 
 def _known(places: Places | None) -> Array:

@@ -34,8 +34,8 @@ class Preset(Table, frozen=True, kw_only=True):
     """Whether `start` is a stimulus, whose side may follow the preset's name."""
     arms_deg: tuple[int, ...] = ()
     """The directions of a maze's arms, clockwise from up."""
-    width_between: tuple[int, int] = (0, 0)
-    """The arms whose ends are a maze's width apart."""
+    width_between: tuple[str, str] | None = None
+    """The zones whose far ends are a maze's width apart."""
     zones: tuple[Band, ...] = field(default=(), name="zone")
     sensors: tuple[Sensor, ...] = field(default=(), name="sensor")
 

@@ -18,11 +18,8 @@ MIN_POSITIONS = 100
 LEVEL_SHARE = 0.006
 """A side that leans by less than this share of the tank's size is taken to be straight."""
 
-Fitted = tuple[Arena, float]
-"""An arena, and the width in pixels that a user would measure with a ruler."""
 
-
-def fit_to_picture(preset: Preset, picture: Grey, seen: Array, stimulus: Array) -> Fitted:
+def fit_to_picture(preset: Preset, picture: Grey, seen: Array, stimulus: Array) -> Arena:
     """Find the tank around its fish, `seen` at (n, 2) places, and short of `stimulus` fish."""
     small, scale = shrink(picture)
     seen = rescale(seen[:: len(seen) // MOST_SIGHTINGS + 1], scale)
@@ -38,7 +35,7 @@ def fit_to_picture(preset: Preset, picture: Grey, seen: Array, stimulus: Array) 
     return _tank_arena(preset, tank._replace(corners=to_pixels(tank.corners)), border)
 
 
-def fit_to_positions(preset: Preset, positions: Array) -> Fitted:
+def fit_to_positions(preset: Preset, positions: Array) -> Arena:
     """Take the tank to be the range of (n, 2) positions, less stray ones far from the rest."""
     if preset.start == "light":
         raise NotFound("positions alone do not show which side is light")
@@ -67,7 +64,7 @@ def fit_to_positions(preset: Preset, positions: Array) -> Fitted:
     return _tank_arena(preset, tank._replace(corners=to_pixels(tank.corners)), None)
 
 
-def _maze_arena(preset: Preset, maze: Maze, to_pixels: Callable[[Array], Array]) -> Fitted:
+def _maze_arena(preset: Preset, maze: Maze, to_pixels: Callable[[Array], Array]) -> Arena:
     arms = to_pixels(maze.arms())
 
     def zone(band: Band) -> Zone:
@@ -76,12 +73,10 @@ def _maze_arena(preset: Preset, maze: Maze, to_pixels: Callable[[Array], Array])
         return Zone(name=band.name, **_shape(_strip(arms[band.arm], *band.span)))
 
     zones, shape = tuple(map(zone, preset.zones)), _shape(to_pixels(maze.outline()))
-    first, second = arms[list(preset.width_between), 1:3].mean(axis=1)
-    arena = Arena(name="maze", zones=zones, sensors=preset.sensors, **shape)
-    return arena, float(np.hypot(*(first - second)))
+    return Arena(name="maze", zones=zones, sensors=preset.sensors, **shape)
 
 
-def _tank_arena(preset: Preset, tank: Tank, border: tuple[Array, Array] | None) -> Fitted:
+def _tank_arena(preset: Preset, tank: Tank, border: tuple[Array, Array] | None) -> Arena:
     tank = tank._replace(corners=_levelled(tank.corners))
     middle, outline = tank.corners.mean(axis=0), tank.outline()
 
@@ -106,7 +101,7 @@ def _tank_arena(preset: Preset, tank: Tank, border: tuple[Array, Array] | None) 
         return Zone(name=band.name, **_shape(_strip(corners, first, end)))
 
     zones = tuple(map(zone, preset.zones))
-    return Arena(name="tank", zones=zones, sensors=preset.sensors, **shrunk(1)), tank.width()
+    return Arena(name="tank", zones=zones, sensors=preset.sensors, **shrunk(1))
 
 
 def _levelled(corners: Array) -> Array:
