@@ -1,6 +1,7 @@
 """Basler cameras through pypylon, with the settings that they hold. The address is
 basler:SERIAL."""
 
+import os
 import time
 from collections.abc import Iterator
 
@@ -10,6 +11,7 @@ from zfd.capture.clock import Clock
 from zfd.capture.decoding import TIMEOUT_S
 from zfd.capture.source import Picture, SourceInfo
 from zfd.core.errors import ZfdError
+from zfd.core.extras import install_command
 
 
 class BaslerCamera:
@@ -20,10 +22,12 @@ class BaslerCamera:
             from pypylon import genicam, pylon
         except ImportError:
             raise ZfdError(
-                "Basler cameras need pypylon; in zfd's source folder, run: pip install '.[basler]'"
+                f"Basler cameras need pypylon; run: {install_command('basler')}"
             ) from None
         serial, factory = address.partition(":")[2], pylon.TlFactory.GetInstance()
-        devices = {device.GetSerialNumber(): device for device in factory.EnumerateDevices()}
+        # With pylon's emulator turned on, the network is not searched for real cameras.
+        finder = factory.CreateTl("BaslerCamEmu") if os.environ.get("PYLON_CAMEMU") else factory
+        devices = {device.GetSerialNumber(): device for device in finder.EnumerateDevices()}
         if (serial or next(iter(devices), "")) not in devices:
             raise ZfdError(f"{address}: no such camera (found: {', '.join(devices) or 'none'})")
         try:

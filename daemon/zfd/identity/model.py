@@ -13,6 +13,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, structs
 
 from zfd.core.errors import ZfdError
+from zfd.core.extras import install_command
 from zfd.core.files import read_versioned, write_json
 from zfd.core.words import Name, checked_name
 from zfd.layouts.model import MAX_FISH
@@ -22,6 +23,7 @@ CARD_FILE = "model.json"
 MODEL_FOLDER = "model"
 KEPT_VERSIONS = 4
 """The one in use and three to go back to."""
+TRAINING_PACKAGES = "tensorflow", "keras", "tf2onnx", "onnx", "huggingface_hub", "safetensors"
 
 Backbone = Literal["cnn", "resnet18", "inception-v3", "vit-b32"]
 Side = Annotated[int, Meta(ge=16, le=1024)]
@@ -96,19 +98,9 @@ class Card(Struct, frozen=True, kw_only=True):
 
 def require_training() -> None:
     """Refuse at once, and not after long work, if the packages that train are missing."""
-    for package in (
-        "tensorflow",
-        "keras",
-        "tf2onnx",
-        "onnx",
-        "huggingface_hub",
-        "safetensors",
-        "sklearn",
-    ):
+    for package in TRAINING_PACKAGES:
         if find_spec(package) is None:
-            raise ZfdError(
-                f"training needs {package}; in zfd's source folder, run: pip install '.[train]'"
-            )
+            raise ZfdError(f"training needs {package}; run: {install_command('train')}")
 
 
 def model_folder(folder: Path) -> Path:

@@ -17,6 +17,11 @@ STRANGENESS = 12.0
 PHOTO_STRANGER_ODDS = 0.1
 
 
+def has_gpu() -> bool:
+    """Say whether NVIDIA's driver is there, on Linux or under WSL."""
+    return Path("/dev/nvidiactl").exists() or Path("/dev/dxg").exists()
+
+
 class Network:
     """An ONNX network, on CUDA if that works here. `provider` says where it runs."""
 
@@ -27,7 +32,7 @@ class Network:
         # Idle threads would otherwise spin on the core that the tracker needs.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         providers: list[object] = ["CPUExecutionProvider"]
-        if Path("/dev/nvidiactl").exists() or Path("/dev/dxg").exists():
+        if has_gpu():
             onnxruntime.preload_dlls()
             providers.insert(0, ("CUDAExecutionProvider", {"use_tf32": 0}))
         try:
