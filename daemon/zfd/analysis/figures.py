@@ -15,8 +15,8 @@ from zfd.analysis.timing import Timing
 from zfd.core.arrays import Array
 from zfd.core.words import spoken_seconds, time_unit
 from zfd.layouts.geometry import layout_turn
-from zfd.layouts.model import Layout, Region
-from zfd.reports.page import COLOURS, new_figure
+from zfd.layouts.model import Arena, Layout, Region, Zone
+from zfd.reports.page import COLOURS, axis_label, new_figure
 from zfd.reports.places import HEAT_CELLS, HEAT_COLOURS, draw_heatmap, draw_trace
 
 LARGE_INPUTS = 6
@@ -93,7 +93,7 @@ def _draw_ground(axes: Axes, result: Result, labelled: bool) -> None:
     zones = [zone for arena in layout.arenas for zone in arena.zones]
     outlines = _outlines(layout, [*layout.arenas, *zones])
     axes.add_collection(LineCollection(outlines, colors=INK, linewidths=0.5), autolim=False)
-    named = [*(layout.arenas if len(layout.arenas) > 1 else ()), *zones]
+    named: list[Arena | Zone] = [*(layout.arenas if len(layout.arenas) > 1 else ()), *zones]
     if labelled and len(named) <= MOST_LABELS:
         for region, outline in zip(named, outlines[len(outlines) - len(named) :], strict=True):
             corner = outline[outline.sum(axis=1).argmin()]
@@ -158,7 +158,7 @@ def course_figure(
                     (time_s - timing.zero_s) / unit_s for time_s in (phase.start_s, phase.end_s)
                 )
                 axes.axvspan(*span, color=INK, alpha=0.1, linewidth=0)
-        axes.set_ylabel(column)
+        axes.set_ylabel(axis_label(column))
         axes.set_ylim(min(axes.get_ylim()[0], 0), None)
     panels[0].set_title(f"In bins of {spoken_seconds(bin_s)}", loc="left", size=10)
     panels[-1].set_xlabel(f"Time ({unit})")
@@ -175,11 +175,10 @@ def plate_figure(result: Result, column: str) -> Figure:
     axes.add_collection(wells)
     for arena, outline in zip(arenas, outlines, strict=True) if len(arenas) <= 96 else ():
         plate = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 0.5}
-        axes.text(
-            *outline[:-1].mean(axis=0), arena.name, size=6, ha="center", va="center", bbox=plate
-        )
+        x, y = outline[:-1].mean(axis=0)
+        axes.text(x, y, arena.name, size=6, ha="center", va="center", bbox=plate)
     axes.set(aspect="equal", title=result.name)
     axes.invert_yaxis()
     axes.set_axis_off()
-    figure.colorbar(wells, label=column, shrink=0.7)
+    figure.colorbar(wells, label=axis_label(column), shrink=0.7)
     return figure

@@ -41,7 +41,8 @@ def measure_study(
     show: Callable[[str], None] = lambda _: None,
 ) -> Study:
     """Measure recordings and traces, and write nothing. `show` is told each input's name."""
-    settings, results = settings or Settings(), []
+    settings = settings or Settings()
+    results: list[Result] = []
     for tracked in _opened(inputs, settings):
         if len(results) == MAX_INPUTS:
             raise ZfdError(f"one analysis takes at most {MAX_INPUTS:,} inputs")
@@ -69,7 +70,8 @@ def analyse(
         from zfd.statistics.groups import read_groups
 
         listed = read_groups(groups)
-    study, compared = measure_study(inputs, settings, show), []
+    study = measure_study(inputs, settings, show)
+    compared: list[Section] = []
     if listed:
         study, compared = _compared(study, listed, out)
     for name, table in study.tables._asdict().items():

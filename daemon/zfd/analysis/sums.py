@@ -35,7 +35,7 @@ def between(sums: Sums, edges_s: Array, starts_s: Array, ends_s: Array) -> Sums:
     }
 
 
-def together(sums: Sums, rows: Array) -> Sums:
+def together(sums: Sums, rows: Array | slice) -> Sums:
     """Return one row that stands for some of the rows."""
     return {
         name: REDUCERS.get(name, np.add).reduce(values[rows], keepdims=True)

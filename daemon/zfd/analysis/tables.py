@@ -53,7 +53,7 @@ def tabulate(name: str, measures: Measures) -> Tables:
             "end_s": ends_s[:, None] - timing.zero_s,
         }
 
-    whole = endpoints.of(together(measures.sums, np.s_[:]))
+    whole = endpoints.of(together(measures.sums, slice(None)))
     starts_s, ends_s = timing.bins_s[:-1], timing.bins_s[1:]
     bins = {"bin": np.arange(1, len(starts_s) + 1)[:, None], **when(starts_s, ends_s)}
     bins |= endpoints.of(between(measures.sums, timing.edges_s, starts_s, ends_s))

@@ -1,5 +1,6 @@
 """From the paths that a user gives to tracked inputs, each with a name of its own."""
 
+import mimetypes
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -40,6 +41,9 @@ def open_inputs(
     for place, count in Counter(path.resolve() for path in found).items():
         if count > 1:
             raise ZfdError(f"{place} is given {count} times")
+    for path in found:
+        if path.is_file() and (mimetypes.guess_type(path)[0] or "").startswith("video/"):
+            raise ZfdError(f"{path} is a video; track it first, with `zfd record` or `zfd batch`")
     stems = Counter(_stem(path) for path in found)
     prefixes = {p: f"{p.absolute().parent.name}/" * (stems[_stem(p)] > 1) for p in found}
     recordings = [path for path in found if _is_recording(path)]

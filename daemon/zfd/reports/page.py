@@ -14,6 +14,10 @@ from matplotlib.rcsetup import cycler
 COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#000000", "#999999"]
 """Okabe and Ito's set for colour-blind readers, less its yellow."""
 MOST_ROWS = 200
+UNITS = {
+    "deg_cm": "°/cm", "deg_px": "°/px", "deg": "°", "cm_s": "cm/s", "px_s": "px/s", "cm2": "cm²",
+    "px2": "px²", "cm": "cm", "px": "px", "s_min": "s/min", "s": "s",
+}  # fmt: skip
 
 matplotlib.rcParams.update(
     {
@@ -47,6 +51,14 @@ class Section(NamedTuple):
 def new_figure(width_in: float = 6.0, height_in: float = 3.6) -> Figure:
     """Return an empty figure, which needs no display."""
     return Figure((width_in, height_in), layout="constrained")
+
+
+def axis_label(column: str) -> str:
+    """Return a column's name as words and a unit: time_s_top is "Time, top (s)"."""
+    if not (found := re.search(rf"_({'|'.join(UNITS)})(?:_|$)", column)):
+        return (column[:1].upper() + column[1:]).replace("_", " ")
+    place = column[found.end() :]
+    return f"{axis_label(column[: found.start()])}{', ' * bool(place)}{place} ({UNITS[found[1]]})"
 
 
 def file_stem(name: str) -> str:
