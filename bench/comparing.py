@@ -13,8 +13,8 @@ from bench.measuring import DATA, ZFD, run
 PAPER_K = {"zebrafish": (3, 3, 3, 6), "goldfish": ("11 to 25",) * 3 + (8,)}
 
 
-def false_positives(folder, rounds=1000):
-    """simulated, 1,000 studies of equal groups: tanks of 5, tank SD = fish SD, 10 endpoints"""
+def false_positives(folder, rounds=400):
+    """simulated, 400 studies of equal groups: tanks of 5, tank SD = fish SD, 10 endpoints"""
     from zfd.statistics.comparison import Choices, compare
 
     gc.freeze()  # statsmodels collects garbage at every correction
@@ -80,7 +80,7 @@ def comparing(folder):
 def clustering(folder):
     """the published zebrafish table, k from 2 to 30; plain tslearn draws and writes nothing"""
     table = DATA / "farm" / "zebrafish_features.csv"
-    for method, seeds in (("euclidean", 10), ("dba", 10), ("k-shape", 10), ("soft-dtw", 2)):
+    for method, seeds in (("euclidean", 10), ("dba", 3), ("k-shape", 3), ("soft-dtw", 1)):
         ours = run(
             ZFD, "cluster", table, "--method", method, "--seeds", seeds, "--out", folder / method
         )

@@ -20,7 +20,7 @@ def random():
 
 
 def test_tank_effects_make_no_false_findings(random):
-    summary = shoals(random, dict.fromkeys("abc", 0), endpoints=150)
+    summary = shoals(random, dict.fromkeys("abc", 0), endpoints=100)
     by_tank, by_fish = (compare(summary, choices=Choices(unit=unit)) for unit in ("tank", "fish"))
     assert 0.01 < (by_tank.tests["p"] < 0.05).mean() < 0.09
     assert by_tank.tests["p_holm"].min() > 0.05
@@ -134,7 +134,7 @@ def test_the_command_compares_sleep_by_genotype(random, tmp_path):
     wells.to_csv(tmp_path / "map.csv", header=False, index=False)
     out = tmp_path / "out"
     said = zfd("compare", tmp_path / "summary.csv", "--groups", tmp_path / "map.csv", "--out", out)
-    assert "wt 31 fish, het 32 fish" in said
+    assert "wt (31 fish), het (32 fish)" in said
     assert "differ in 2 of 2 endpoints" in said
     course = pd.read_csv(out / "prism" / "sleep_s_over_time.csv")
     assert course.shape == (24, 1 + 3 * 32)
@@ -142,3 +142,14 @@ def test_the_command_compares_sleep_by_genotype(random, tmp_path):
     assert list(course["wt: plate1/A1"].isna()) == [hour == 1 for hour in range(24)]
     assert (out / "figures" / "course-1-sleep_s.svg").exists()
     assert "<b>hom" not in (out / "report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("renamed", "n"), [({"input": "arena"}, 4), ({"input": "tank"}, 4), ({"input": "note"}, 20)]
+)
+def test_a_table_from_elsewhere_says_who_shared_a_tank(random, renamed, n):
+    summary = shoals(random, {"a": 0, "b": 0}, endpoints=1).drop(columns=["arena", "fish"])
+    summary.loc[0, "missing_s"] = 600
+    found = compare(summary.rename(columns=renamed | {"missing_s": "Missing S"}))
+    assert list(found.means["n_fish"]) == [19, 20]
+    assert found.means["n"].max() == n

@@ -37,7 +37,7 @@ def time_courses(
     start_s = samples.number_column(bins, "start_s")
     length_s = samples.number_column(bins, "end_s") - start_s
     bin_s = _usual(length_s[start_s < start_s.max()])
-    whole = (owners >= 0) & ((length_s - bin_s).abs() <= UNEVEN * bin_s)
+    whole = (owners >= 0) & ((length_s - bin_s).abs() < UNEVEN * bin_s)
     kept = whole & ~(samples.seen_share(bins, length_s) < least_seen)
     if start_s[kept].nunique() < 2:
         return None

@@ -36,8 +36,10 @@ class Index:
         """Return the rows of this name, with or without folders or a file ending."""
         for looseness, spelling in enumerate(_spellings(name) if name else ()):
             for ending in (spelling, *_without_folders(spelling)):
-                if rows := self._whole.get((looseness, ending)):
-                    return rows
+                # Traces of one name are told apart as "folder name".
+                for whole in (ending, ending.replace("/", " ")):
+                    if rows := self._whole.get((looseness, whole)):
+                        return rows
             if rows := self._endings.get((looseness, spelling)):
                 return rows
         return set()

@@ -115,7 +115,7 @@ def _draw_animals(axes: Axes, comparison: Comparison, endpoint: str) -> None:
         axes.plot(np.repeat(ends, 2), high - np.array([1, 0, 0, 1]) * step / 4, "k", lw=0.8)
         axes.text(sum(ends) / 2, high, p_text(pair.p_corrected), size=7, ha="center", va="bottom")
     slanted = max(len(word) for group in sample.groups for word in group.split() or [""]) > 9
-    slanted |= len(places) > 16
+    slanted |= len(places) > 16 or (len(places) > 5 and max(map(len, sample.groups)) > 7)
     labels = [
         f"{_short(group, 24)} ({n})"
         if slanted

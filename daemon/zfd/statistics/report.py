@@ -49,7 +49,7 @@ def findings(comparison: Comparison) -> list[str]:
     """Say the result in a few sentences."""
     sample, tests = comparison.sample, comparison.tests
     sizes = ", ".join(
-        f"{group} {fish} fish" + f" in {units} tank{'s' * (units > 1)}" * sample.pooled
+        f"{group} ({fish} fish" + f" in {units} tank{'s' * (units > 1)}" * sample.pooled + ")"
         for group, fish, units in _sizes(comparison)
     )
     left_out = f" Left out: {len(sample.left_out)}." * (len(sample.left_out) > 0)
@@ -74,7 +74,9 @@ def _recoveries(comparison: Comparison) -> list[str]:
     lines = []
     for group in (group for group in comparison.sample.groups if group not in comparison.poles):
         if group not in overall.index:
-            lines.append(f"{group} has no overall place: each group needs {LEAST_UNITS} samples.")
+            lines.append(
+                f"{group} has no overall place: a group needs {LEAST_UNITS} samples that vary."
+            )
         elif pd.isna((row := overall.loc[group]).recovery):
             lines.append(
                 f"{group} has no overall place: {healthy} and {sick} do not clearly differ."

@@ -1,5 +1,6 @@
 """From a summary's rows to independent samples: who counts, and what one sample is."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Literal
@@ -13,7 +14,7 @@ from zfd.statistics.names import some
 
 Unit = Literal["tank", "fish"]
 
-LABELS = (*KEYS, "group")
+LABELS = (*KEYS, "group", "tank")
 NOT_ENDPOINTS = (
     *LABELS,
     "duration_s",
@@ -30,6 +31,7 @@ LEAST_SEEN = 0.5
 UNEVEN = 1.05
 """Groups whose times in view differ by this ratio have totals that differ for that alone."""
 MAX_GROUPS = 48
+MAX_VALUE = 1e30
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,8 @@ def endpoint_columns(table: pd.DataFrame) -> list[str]:
 
 def matching(columns: list[str], patterns: tuple[str, ...]) -> list[str]:
     """Return the columns that fit any pattern, in any letter case; no pattern means all."""
-    return [c for c in columns if any(fnmatchcase(c.lower(), p.lower()) for p in patterns or "*")]
+    likes = [pattern.lower().replace(" ", "_") for pattern in patterns or "*"]
+    return [c for c in columns if any(fnmatchcase(c.lower().replace(" ", "_"), p) for p in likes)]
 
 
 def numeric(table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
@@ -68,7 +71,10 @@ def numeric(table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
     kept = [
         c for c in columns if pd.api.types.is_numeric_dtype(chosen[c]) or chosen[c].count() == 0
     ]
-    return chosen[kept].astype(float).replace([np.inf, -np.inf], np.nan)
+    numbers = chosen[kept].astype(float).replace([np.inf, -np.inf], np.nan)
+    if len(huge := numbers.columns[numbers.abs().max() > MAX_VALUE]):
+        raise ZfdError(f"{some(huge)} holds a number beyond {MAX_VALUE:g}, which is no measure")
+    return numbers
 
 
 def seen_share(table: pd.DataFrame, duration_s: pd.Series) -> pd.Series:
@@ -78,7 +84,11 @@ def seen_share(table: pd.DataFrame, duration_s: pd.Series) -> pd.Series:
 
 def number_column(table: pd.DataFrame, column: str) -> pd.Series:
     """Return a column of numbers, all NaN where the table has none."""
-    return pd.to_numeric(table.get(column, pd.Series(np.nan, table.index)), errors="coerce")
+    if not (found := matching(list(table), (column,))):
+        return pd.Series(np.nan, table.index)
+    if found[0] not in (numbers := numeric(table, found)):
+        raise ZfdError(f"the column {found[0]} must hold plain numbers")
+    return numbers[found[0]]
 
 
 def draw_sample(summary: pd.DataFrame, groups: Groups | None, unit: Unit, least: float) -> Sample:
@@ -90,17 +100,20 @@ def draw_sample(summary: pd.DataFrame, groups: Groups | None, unit: Unit, least:
     else:
         raise ZfdError("the summary has no group column; give --groups FILE")
     fish = pd.DataFrame({key: key_column(summary, key) for key in KEYS}, index=summary.index)
-    fish["label"], fish["group"] = row_labels(summary), placing.groups
+    fish["label"] = [label or f"row {n}" for n, label in enumerate(row_labels(summary), 1)]
+    fish["group"] = placing.groups
     fish["duration_s"] = number_column(summary, "duration_s")
     fish["seen"] = seen_share(summary, fish["duration_s"]).mask(fish["duration_s"] == 0, 0)
     if len(twice := fish["label"][fish.duplicated(list(KEYS)) & (fish["fish"] != "")]):
         raise ZfdError(f"the summary has several rows for {some(twice)}; each fish needs one")
-    fish["tank"] = _tanks(fish, placing.tanks)
+    fish["tank"] = _tanks(
+        fish, placing.tanks if any(placing.tanks) else key_column(summary, "tank")
+    )
     fish["unit"] = fish["tank" if unit == "tank" else "label"]
     unseen = fish["group"].notna() & (fish["seen"] < least)
     why = fish["seen"].map("seen for {:.0%} of the time".format).where(unseen, "no group")
     counts = fish["group"].notna() & ~unseen
-    left_out = fish[[*LABELS]].assign(why=why)[~counts]
+    left_out = fish[[*KEYS, "group"]].assign(why=why)[~counts]
     warnings = list(placing.warnings)
     if unseen.any():
         warnings.append(
@@ -116,9 +129,10 @@ def draw_sample(summary: pd.DataFrame, groups: Groups | None, unit: Unit, least:
     return Sample(fish, names, left_out, warnings + _design_warnings(fish, unit))
 
 
-def _tanks(fish: pd.DataFrame, homes: list[str | None]) -> list[str]:
+def _tanks(fish: pd.DataFrame, homes: Sequence[str | None]) -> list[str]:
     """Name each fish's tank. Arenas and home tanks that are linked by a fish are one."""
-    arenas = row_labels(fish[["input", "arena"]]) if fish["input"].any() else list(fish["label"])
+    places = zip(row_labels(fish[["input", "arena"]]), fish["arena"], fish["label"], strict=True)
+    arenas = [next(filter(None, names)) for names in places]
     if not any(homes):
         return arenas
     joined: dict[str, str] = {}
