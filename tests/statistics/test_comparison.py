@@ -153,3 +153,13 @@ def test_a_table_from_elsewhere_says_who_shared_a_tank(random, renamed, n):
     found = compare(summary.rename(columns=renamed | {"missing_s": "Missing S"}))
     assert list(found.means["n_fish"]) == [19, 20]
     assert found.means["n"].max() == n
+
+
+def test_courses_leave_out_a_short_last_bin_and_know_the_dark(random):
+    summary, bins = plate(random, hours=4, bin_s=3600, endpoints=2)
+    summary["group"] = list("ab") * 48
+    bins.loc[bins["bin"] == 3, "end_s"] -= 1800
+    phases = pd.DataFrame({"phase": ["light-1", "dark-1"], "start_s": [0, 50], "end_s": [50, 99]})
+    courses = compare(summary, bins, phases=phases).courses
+    assert list(courses.endpoints["sleep_s"]) == [0, 3600, 7200]
+    assert courses.dark_s == [(50, 99)]
