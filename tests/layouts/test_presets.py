@@ -138,6 +138,25 @@ def test_stimulus_fish_are_kept_out_of_the_arena(partition):
             fit_layout(choice, samples)
 
 
+def test_a_grid_on_the_floor_does_not_cut_the_tank():
+    scene = np.where(water := rigs.filled(rigs.box((400, 300), 500, 500)), 200.0, 60)
+    for at in range(250, 650, 100):
+        scene[50:550, at : at + 2] = scene[at - 100 : at - 98, 150:650] = 70
+    picture, middle = rigs.filmed(scene, np.random.default_rng(0)), np.full(9, 330.0)
+    assert (
+        overlap(LayoutChoice("open-field").fit(picture, (middle, middle)).arenas[0], water) > 0.98
+    )
+
+
+def test_of_two_tanks_the_one_with_the_fish_is_taken():
+    rng = np.random.default_rng(0)
+    left, right = (rigs.filled(rigs.box((x, 300), 330, 400)) for x in (215, 585))
+    picture = plain_tank(rng, left | right)
+    fitted("novel-tank", picture, right, rng)
+    with pytest.raises(ZfdError, match="several tanks"):
+        LayoutChoice("novel-tank").fit(picture, rigs.sightings(left | right, rng))
+
+
 def test_what_is_not_in_the_picture_is_refused():
     rng = np.random.default_rng(1)
     pictures = {name: rigs.maze(name, rng)[0] for name in rigs.ARMS_DEG}

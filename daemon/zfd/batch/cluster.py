@@ -3,13 +3,14 @@
 import getpass
 import hashlib
 import importlib.util
+import io
 import os
 import re
 import shutil
 import signal
 import subprocess
 import time
-from contextlib import suppress
+from contextlib import redirect_stderr, suppress
 from pathlib import Path
 from typing import Any
 
@@ -71,9 +72,10 @@ def run_on_cluster(
         for first in range(0, len(jobs), ARRAY_JOBS):
             some = jobs[first : first + ARRAY_JOBS]
             try:
-                submitted = executor.map_array(lambda job: _work(job, tracking, out), some)
+                with redirect_stderr(io.StringIO()) as said:  # submitit echoes sbatch
+                    submitted = executor.map_array(lambda job: _work(job, tracking, out), some)
             except submitit.core.utils.FailedJobError as error:
-                reason = str(error).strip().splitlines()[-1].removeprefix("sbatch: error: ")
+                reason = " ".join(said.getvalue().split()) or error
                 raise ZfdError(f"Slurm refused the jobs: {reason}") from None
             yield from _await(dict(zip(some, submitted, strict=True)), out)
     finally:

@@ -88,7 +88,8 @@ def _fit_preset(preset: Preset, fit: Callable[..., Arena], *evidence: Array) -> 
 
 
 def _known(places: Places | None) -> Array:
-    points = np.column_stack([np.ravel(each) for each in places or ([], [])]).astype(float)
+    x, y = places or (np.empty(0), np.empty(0))
+    points = np.column_stack([np.ravel(x), np.ravel(y)]).astype(float)
     return points[np.isfinite(points).all(axis=1)]
 
 

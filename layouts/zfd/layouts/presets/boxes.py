@@ -4,6 +4,7 @@ Every choice of four long lines is a box. The tank is the box that edges follow 
 round. It is then widened past lines that merely divide it, and narrowed to the walls' inner faces.
 """
 
+from itertools import product
 from typing import NamedTuple
 
 import cv2
@@ -18,6 +19,7 @@ from zfd.layouts.presets.edges import (
     STRAY_SHARE,
     Edges,
     turning,
+    values_at,
     without_lines,
 )
 from zfd.layouts.presets.lines import long_lines
@@ -44,6 +46,7 @@ HEADROOM, LOW_WATER = 0.3, 0.65
 """How far below the rim a mere line is taken for the surface, and how far a change of shade is."""
 SHADE_SHARE = 0.06
 NEAR_FLOOR_PX = 20
+THICK_WALL = 0.12
 
 
 class Found(NamedTuple):
@@ -107,19 +110,23 @@ class _Boxes:
             self._faintest = np.minimum(self._faintest, steepness)
             self._strays = self._strays + lines.beyond(seen, side % 2)[line]
         self._slopes = slopes / np.maximum(covered, 1)
-        self._valid &= self._strays <= STRAY_SHARE
+        self._closed, self._valid = self._valid, self._valid & (self._strays <= STRAY_SHARE)
         self.scores = np.where(self._valid, score * self._walls / 4, -np.inf)
 
     def tank(self, preset: Preset, stimulus: Array) -> Found:
         """Return the best box, with each side moved to where the water ends."""
+        if not self._valid.any():
+            raise NotFound("no tank in the picture holds the fish that were seen")
         box = _where_greatest(self.scores)
-        score, box = float(self.scores[box]), self._widened(box)
+        score, box = float(self.scores[box]), self._widened(box, MARGIN_SHARE)
         while inner := self._nested(box, preset.tank == "side"):
             box = inner
         if len(stimulus):
             box = self._without(
                 box, ["left", "right", "top", "bottom"].index(preset.start), stimulus
             )
+        for side in (LEFT, TOP):
+            box = self._one_of_several(box, side)
         if preset.tank == "side":
             box = self._down_to_surface(box)
         # Seen from the side, a line near the floor may be its far edge; only fish there can tell.
@@ -135,11 +142,12 @@ class _Boxes:
         at = [box[0], box[1], box[1], box[0]], [box[2], box[2], box[3], box[3]]
         return np.column_stack([self._x[at], self._y[at]]) @ self._back
 
-    def _moves(self, box: Box, side: int) -> list[tuple[Box, float]]:
+    def _moves(self, box: Box, side: int, empty_too: bool = False) -> list[tuple[Box, float]]:
         """Return the boxes that differ in one side, smallest first, with their gain in area."""
         lines = range(len(self._lines[side // 2].start))
         boxes = [(*box[:side], line, *box[side + 1 :]) for line in lines]
-        gains = [(b, self._areas[b] / self._areas[box] - 1) for b in boxes if self._valid[b]]
+        allowed = self._closed if empty_too else self._valid
+        gains = [(b, self._areas[b] / self._areas[box] - 1) for b in boxes if allowed[b]]
         return sorted(gains, key=lambda move: move[1])
 
     def _holds_fish(self, inner: Box, outer: Box) -> bool:
@@ -150,27 +158,45 @@ class _Boxes:
         cover, slope, _ = self._lines[side // 2].along(np.array(box[side]), *ends)
         return float(slope / max(cover, 1))
 
-    def _extensions(self, box: Box, side: int) -> list[tuple[Box, float]]:
-        """Return the moves outwards along which the two sides next to this one go on."""
+    def _cover(self, box: Box, side: int, first: int, second: int) -> Array:
+        """Return how much of each side next to this one goes on between two lines like it."""
         beside = self._lines[1 - side // 2]
         pair, meetings = (box[TOP:], self._x) if side < TOP else (box[:TOP], self._y.T)
+        ends = np.sort([meetings[first, pair], meetings[second, pair]], axis=0)
+        cover, _, length = beside.along(np.array(pair), *ends)
+        return np.where(beside.real[list(pair)] & (length > 0), cover / np.maximum(length, 1), 1)
 
-        def goes_on(wider: Box) -> bool:
-            ends = np.sort([meetings[box[side], pair], meetings[wider[side], pair]], axis=0)
-            cover, _, length = beside.along(np.array(pair), *ends)
-            return bool((~beside.real[list(pair)] | (cover >= MIN_COVER * length)).all())
+    def _extensions(self, box: Box, side: int) -> list[tuple[Box, float]]:
+        """Return the moves outwards along which the two sides next to this one go on."""
+        return [
+            (each, gain)
+            for each, gain in self._moves(box, side)
+            if gain > 0 and (self._cover(box, side, box[side], each[side]) >= MIN_COVER).all()
+        ]
 
-        return [(each, gain) for each, gain in self._moves(box, side) if gain > 0 and goes_on(each)]
-
-    def _widened(self, box: Box) -> Box:
+    def _widened(self, box: Box, least_share: float) -> Box:
         """Move each side out past lines that divide the tank."""
         for side in (*SIDES, LEFT, RIGHT):
             wider = [
                 each
                 for each, gain in self._extensions(box, side)
-                if gain / (1 + gain) > MARGIN_SHARE or not self._holds_fish(box, each)
+                if gain / (1 + gain) > least_share or not self._holds_fish(box, each)
             ]
             box = max(wider, key=lambda each: self.scores[each], default=box)
+        return box
+
+    def _one_of_several(self, box: Box, side: int) -> Box:
+        """Where a box spans a gap between two tanks, return the one that has the fish."""
+        for (second, gain), (first, other) in product(
+            *(self._moves(box, side + i, empty_too=True) for i in (0, 1))
+        ):
+            if max(gain, other) > -MARGIN_SHARE / 2 or gain + other > -1 - WALL_SHARE / 2:
+                continue
+            if (self._cover(box, side, first[side + 1], second[side]) < 1 - MIN_COVER).all():
+                with_fish = [each for each in (first, second) if self._holds_fish(each, box)]
+                if len(with_fish) != 1:
+                    raise NotFound("the picture shows several tanks")
+                return self._one_of_several(with_fish[0], side)
         return box
 
     def _to_inner_face(self, box: Box, side: int) -> Box:
@@ -193,18 +219,26 @@ class _Boxes:
         inside = self._valid & (self._walls >= max(self._walls[box], 3))
         inside &= self._strays <= self._strays[box] + DOUBT_SHARE
         middle = (self._corners(box) @ self._back.T).mean(axis=0)
+        # The gaps around a wall's inside are all narrow, and those around a tank all wide. A tank's
+        # own back, seen from one side, has some of each.
+        narrow = wide = inside
+        size_px = np.sqrt(self._areas[box])
         for side, line in enumerate(self._index):
             lines = self._lines[side // 2]
             places = (lines.start + lines.lean * middle[1 - side // 2]) * (-1) ** side
+            gaps = (places[line] - places[box[side]]) / size_px
             may_share = not lines.real[box[side]] or (side_view and side == BOTTOM)
-            inside &= places[line] > places[box[side]] + (-NEAR_PX if may_share else NEAR_PX)
+            least = -NEAR_PX / size_px if may_share else NEAR_PX / size_px
+            narrow = narrow & (gaps > least) & (gaps < THICK_WALL) & (not side_view)
+            wide = wide & (gaps > (least if may_share else 2 * WALL_SHARE))
+        inside = narrow | wide
         shares = self._areas / self._areas[box]
         # A tank's floor or back has a fainter outline than its front, and the water is wider.
         clear = np.minimum(2 * self._slopes, self._faintest / FAINT_SHARE) > self._slopes[box]
         inside &= (shares < FAR_FACE) | ((shares < 1) & clear)
         if not inside.any():
             return None
-        inner = self._widened(_where_greatest(np.where(inside, self.scores, -np.inf)))
+        inner = self._widened(_where_greatest(np.where(inside, self.scores, -np.inf)), WALL_SHARE)
         if shares[inner] >= 1:
             return None
         if shares[inner] < INNER_AREA and not len(self._seen):
@@ -225,11 +259,9 @@ class _Boxes:
         plain = without_lines(self._picture)
 
         def changes_shade(lower: Box) -> bool:
-            line = np.linspace(*self._corners(lower)[:2], 40, dtype=np.float32)[None]
-            above, below = (
-                cv2.remap(plain, line + np.float32([0, dy]), None, cv2.INTER_NEAREST) + 1.0
-                for dy in (-5, 5)
-            )
+            left, right = self._corners(lower)[:2]
+            line = np.linspace(left, right, 40)
+            above, below = (values_at(plain, np.add(line, (0, dy))) + 1.0 for dy in (-5, 5))
             return bool(abs(np.median(np.log(above / below))) > SHADE_SHARE)
 
         rim = [box, *(each for each, _ in self._extensions(box, TOP))][-1]
@@ -237,9 +269,10 @@ class _Boxes:
             lower: self._slope(lower, TOP)
             for lower, gain in self._moves(rim, TOP)
             if -LOW_WATER < gain < -WALL_SHARE and self._holds_fish(lower, box)
-            if self._spans(lower) and (gain > -HEADROOM or changes_shade(lower))
+            if gain > -HEADROOM or changes_shade(lower)
         }
-        clear = [each for each, slope in lines.items() if slope > FAINT_SHARE * max(lines.values())]
+        clear = [each for each, slope in lines.items() if slope > max(lines.values()) / 2]
+        clear = list(filter(self._spans, clear)) or clear
         return min([box, *clear], key=lambda each: self._areas[each])
 
 

@@ -18,6 +18,8 @@ MIN_HELD, MIN_FILLED, MIN_SWUM = 0.98, 0.82, 0.65
 """The share of a floor that the arms hold, and of the arms that a floor or the animals fill."""
 FIRST_ARM_DEG = -20
 """Arms that are alike count clockwise from here, which is no usual direction for an arm."""
+END_DEPTH = 0.2
+"""An arm's end shows if positions within this share of its half width of it span half the arm."""
 WALL_GAP = 0.15
 """A swimming animal's centre keeps about this share of its range's width from each side wall."""
 
@@ -88,7 +90,7 @@ def maze_of_range(preset: Preset, visited: Grey) -> Maze:
     points = np.argwhere(visited)[:, ::-1]
     for arm, (half, length) in enumerate(zip(maze.halves, maze.lengths, strict=True)):
         along, across = maze.in_arm(points, arm)
-        if np.ptp(across[(along > length - half / 2) & (np.abs(across) < 2 * half)]) < half:
+        if np.ptp(across[(along > length - END_DEPTH * half) & (np.abs(across) < 2 * half)]) < half:
             raise unvisited
     return maze._replace(halves=maze.halves * (1 + 2 * WALL_GAP), lengths=maze.lengths + 1)
 
@@ -106,7 +108,7 @@ def _likely_floors(edges: Edges) -> Iterator[Grey]:
     """Yield branched regions, of one shade or within one closed line, whose outline is sharp."""
     picture, block = edges.picture, np.ones((3, 3), np.uint8)
     smooth = cv2.GaussianBlur(picture, (0, 0), 1)
-    levels = np.linspace(*np.quantile(smooth, [0.002, 0.998]), 12)[1:-1]
+    levels = np.linspace(np.quantile(smooth, 0.002), np.quantile(smooth, 0.998), 12)[1:-1]
     masks = [side for level in levels for side in (smooth > level, smooth <= level)]
     for share in (0, 0.3, 0.6) if len(edges.slopes) else ():
         walls = cv2.dilate(edges.mask(share * np.quantile(edges.slopes, 0.9)), block)
@@ -131,7 +133,7 @@ def _fit(preset: Preset, floor: Grey, least_filled: float) -> Maze | None:
     polar = cv2.warpPolar(floor, (240, 360), deepest, max(floor.shape), cv2.WARP_FILL_OUTLIERS)
     rays = np.roll(polar.sum(axis=1), 90)
     reach = np.prod([np.roll(rays, -arm).astype(float) for arm in preset.arms_deg], axis=0)
-    turn_deg = np.convolve(np.tile(reach, 3), np.ones(9), "same")[360:720].argmax()
+    turn_deg = float(np.convolve(np.tile(reach, 3), np.ones(9), "same")[360:720].argmax())
     if _is_regular(preset):
         turn_deg = (turn_deg - FIRST_ARM_DEG) % (360 / len(preset.arms_deg)) + FIRST_ARM_DEG
     points = np.concatenate(_outlines(floor)).astype(float)

@@ -52,8 +52,7 @@ class Tank(NamedTuple):
 
     def shares(self, points: Array) -> Array:
         """Return points in the frame in which the corners are those of SQUARE."""
-        matrix = cv2.getPerspectiveTransform(*np.float32([self.corners, SQUARE]))
-        return cv2.perspectiveTransform(points[None], matrix)[0]
+        return _mapped(points, self.corners, SQUARE)
 
     def reach(self, points: Array) -> Array:
         """Return how far out points lie: 0 in the middle and 1 at the wall."""
@@ -69,8 +68,13 @@ class Tank(NamedTuple):
         low, high = shares.min(axis=0, initial=0), shares.max(axis=0, initial=0)
         bounds = np.where(SQUARE < 0, -low, high)
         bounds = np.maximum(1.02 * (reach.max(initial=0) if self.is_round else bounds), 1)
-        matrix = cv2.getPerspectiveTransform(*np.float32([SQUARE, self.corners]))
-        return self._replace(corners=cv2.perspectiveTransform((SQUARE * bounds)[None], matrix)[0])
+        return self._replace(corners=_mapped(SQUARE * bounds, SQUARE, self.corners))
+
+
+def _mapped(points: Array, before: Array, after: Array) -> Array:
+    """Return points as they move when four corners do."""
+    matrix = cv2.getPerspectiveTransform(before.astype(np.float32), after.astype(np.float32))
+    return cv2.perspectiveTransform(points[None], matrix)[0]
 
 
 def tank_in_picture(preset: Preset, picture: Grey, seen: Array, stimulus: Array) -> Tank:
@@ -120,8 +124,7 @@ def _border_length(edges: Edges, tank: Tank) -> float:
 
 def _holds_an_outline(edges: Edges, tank: Tank, seen: Array, most_share: float) -> bool:
     """Say whether the fish are within a closed line inside: the real tank, of another shape."""
-    within = paint(tank.corners, edges.picture.shape)
-    within = cv2.erode(within, np.ones((15, 15)), borderValue=0)
+    within = cv2.erode(paint(tank.corners, edges.picture.shape), np.ones((15, 15)), borderValue=0)
     count, rooms, sizes, _ = cv2.connectedComponentsWithStats(
         (cv2.dilate(edges.mask(), np.ones((3, 3))) == 0).astype(np.uint8), connectivity=4
     )
