@@ -123,7 +123,7 @@ def _part(name: str, frames: Array, values: Array, labels: list[Label]) -> Part:
     own = [label for label in labels if label[0] != SCENERY] or labels
     animals, points = (list(dict.fromkeys(label[side] for label in own)) for side in (0, 1))
     check_size(len(frames), len(animals) * len(points))
-    poses = np.full((len(frames), len(animals), len(points), 2), np.nan)
+    poses = np.full((len(frames), len(animals), len(points), 2), np.nan, order="F")
     for animal, point in dict.fromkeys(label[:2] for label in own):
         x, y, likelihood = (columns.get((animal, point, coord)) for coord in COORDS)
         if x is None or y is None:
@@ -132,7 +132,7 @@ def _part(name: str, frames: Array, values: Array, labels: list[Label]) -> Part:
         if likelihood is not None and not np.isnan(values[:, likelihood]).all():
             found &= values[:, likelihood] >= MIN_LIKELIHOOD
         place = poses[:, animals.index(animal), points.index(point)]
-        place[found] = values[:, [x, y]][found]
+        place[:, 0], place[:, 1] = (np.where(found, values[:, at], np.nan) for at in (x, y))
     chosen = choose_point(poses, points)
     note = (
         f"Positions are DeepLabCut's point {safe_name(points[chosen])}, where its likelihood was"

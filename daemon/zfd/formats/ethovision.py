@@ -19,7 +19,8 @@ def read_sheet(sheet: Sheet, name: str) -> list[Part]:
     header = find_header(sheet, "(trial|recording) time", "[xy] cent(er|re)")
     if header is None:
         return []
-    facts = {row[0].lower(): row[1] for row in sheet.head[: header.row] if len(row) > 1}
+    above = (list(filter(None, row)) for row in sheet.head[: header.row])
+    facts = {row[0].lower(): row[1] for row in above if len(row) > 1}
     columns = [
         header.need("recording time", "trial time"),
         *(header.need(f"{axis} center", f"{axis} centre") for axis in "xy"),

@@ -10,6 +10,7 @@ from zfd.core.errors import ZfdError
 from zfd.formats.sheets import MAX_BYTES
 
 MAGIC = b"\x89HDF"
+FAULTS = OSError, LookupError, ValueError, TypeError, AttributeError, RuntimeError, OverflowError
 
 
 @contextmanager
@@ -20,7 +21,7 @@ def open_hdf5(content: bytes) -> Iterator[Any]:
     try:
         with h5py.File(io.BytesIO(content)) as file:
             yield file
-    except (OSError, KeyError, IndexError, ValueError, TypeError, AttributeError) as error:
+    except FAULTS as error:
         raise ZfdError(f"the HDF5 file is damaged or laid out in another way ({error})") from None
 
 

@@ -19,7 +19,7 @@ OTHER_MARK = {".": ",", ",": "."}
 def decimal_mark(cells: Cells) -> str:
     """Return "." or ",", judging by every number among the cells; words are passed over.
 
-    Give it the whole table: 1,234 is refused unless another cell, such as 0,5 or 0.5, settles it.
+    Give it the whole table: 1,234 is refused unless a cell, such as 0,5 or 1,234.5, settles it.
     """
     text = pa.array(cells, pa.string())
     if not _first(text, ","):
@@ -31,12 +31,15 @@ def decimal_mark(cells: Cells) -> str:
         sure[mark] = _first(fractions, _pattern(OTHER_MARK[mark]), matching=False)
     if all(sure.values()):
         raise ZfdError(f"{sure['.']} has a decimal point and {sure[',']} a decimal comma; use one")
-    if not any(sure.values()) and (doubtful := _first(text, r"^[+-]?\d+,\d+$")):
+    mark = "," if sure[","] else "."
+    other = OTHER_MARK[mark]
+    doubtful = _first(text, rf"^[+-]?\d+[{other}]\d+$")
+    if doubtful and not _first(text, rf"^[+-]?\d+[{other}]\d{{3}}[.,]\d+$"):
         raise ZfdError(
-            f"the comma of {doubtful} could mark decimals or thousands; save the numbers with a"
-            " decimal point and no thousands mark"
+            f"the mark in {doubtful} could stand for decimals or thousands; save the numbers with"
+            " a decimal point and no thousands mark"
         )
-    return "," if sure[","] else "."
+    return mark
 
 
 def read_numbers(cells: Cells, column: str, mark: str | None = None, first_row: int = 1) -> Array:

@@ -1,11 +1,11 @@
 """Tables with a frame or a time, x and y, and a row for each animal: zfd's export is one."""
 
 from collections import Counter
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-from natsort import index_natsorted
+from natsort import natsorted
 
 from zfd.core.arrays import Array
 from zfd.core.errors import ZfdError
@@ -104,11 +104,11 @@ class _Words:
     def __init__(self, cells: pa.Array | None, rows: int) -> None:
         self.words, self.codes = [""], np.zeros(rows, np.int64)
         if cells is not None:
-            coded = pc.utf8_trim(cells, ' "').dictionary_encode()
-            words = coded.dictionary.to_pylist()
-            order = index_natsorted(words)
-            self.words = [words[at] for at in order]
-            self.codes = np.argsort(order)[coded.indices.to_numpy()]
+            coded = cells.dictionary_encode()
+            spelt = [normalize("NFKC", word).strip(' "') for word in coded.dictionary.to_pylist()]
+            self.words = natsorted({w.casefold(): w for w in spelt[::-1]}.values(), str.casefold)
+            places = {word.casefold(): at for at, word in enumerate(self.words)}
+            self.codes = np.array([places[w.casefold()] for w in spelt])[coded.indices.to_numpy()]
 
 
 def _numbers(

@@ -1,6 +1,7 @@
 """What all readers share: finding columns, reading them, and making a sound Trace of the result."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -13,15 +14,16 @@ from zfd.core.errors import ZfdError
 from zfd.core.trace import Trace
 from zfd.core.words import UNITS_S
 from zfd.formats.numbers import decimal_mark, read_numbers
-from zfd.formats.sheets import Sheet
+from zfd.formats.sheets import Sheet, TextSheet
 
 MAX_POSITIONS = 100_000_000
 MAX_FRAME = 10**10
 MAX_COORDINATE = 1e6
-CM_PER_UNIT = {"um": 1e-4, "µm": 1e-4, "mm": 0.1, "cm": 1.0, "m": 100.0, "in": 2.54, "inch": 2.54}
+CM_PER_UNIT = {"mm": 0.1, "cm": 1.0, "m": 100.0, "in": 2.54, "inch": 2.54}
+CM_PER_UNIT |= dict.fromkeys(("um", "\N{MICRO SIGN}m", "\N{GREEK SMALL LETTER MU}m"), 1e-4)
 SECONDS_PER_UNIT = UNITS_S | {"": 1, "seconds": 1}
 PIXELS = ("", "px", "pixel", "pixels")
-UNIT = r"[ _](?P<suffix>px|[µumc]?m|m?s|sec|min)| ?[(\[](?P<bracketed>[^()]*)[)\]]"
+UNIT = r"[ _](?P<suffix>px|[\u03bcumc]?m|m?s|sec|min)| ?[(\[](?P<bracketed>[^()]*)[)\]]"
 REPEATS_NOTE = "Where a frame or time was repeated, its first sample was kept."
 PLACEHOLDER = r"(subject|individual|ind|animal|track|id)?[ _]*\d*"
 """What a tool calls an animal that nobody named. It is another fish in each trial."""
@@ -66,16 +68,23 @@ class Header(NamedTuple):
 
     def cells(self, columns: Sequence[int], skip: int = 0) -> list[pa.Array]:
         """Read columns as text, from `skip` rows below the header."""
+        return self.sheet.columns(self._body(skip), columns)
+
+    def _body(self, skip: int) -> int:
         for number, row in enumerate(self.sheet.head[self.row :], self.row + 1):
             if any(row[len(self.names) :]):
                 raise ZfdError(
                     f"row {number} has more cells than the header; is a comma both the separator"
                     " and the decimal mark?"
                 )
-        return self.sheet.columns(self.row + 1 + skip, columns)
+        return self.row + 1 + skip
 
     def numbers(self, columns: Sequence[int], skip: int = 0) -> Array:
         """Read columns as numbers, of shape (rows, columns)."""
+        if isinstance(self.sheet, TextSheet) and (
+            read := self.sheet.typed_columns(self._body(skip), columns, pa.float64())
+        ):
+            return np.array([column.to_numpy() for column in read]).T
         return self.convert(self.cells(columns, skip), columns, skip)
 
     def convert(self, cells: list[pa.Array], columns: Sequence[int], skip: int = 0) -> Array:
@@ -93,7 +102,9 @@ def find_header(sheet: Sheet, *patterns: str) -> Header | None:
     """Return the first row in which each pattern matches a whole cell."""
     wanted = list(map(re.compile, patterns))
     for row, cells in enumerate(sheet.head):
-        names = [" ".join(cell.lower().split()) for cell in cells]
+        if not re.search("[a-df-z]", "".join(cells), re.IGNORECASE):  # only numbers
+            continue
+        names = [" ".join(unicodedata.normalize("NFKC", cell).lower().split()) for cell in cells]
         if all(any(map(pattern.fullmatch, names)) for pattern in wanted):
             return Header(sheet, row, names)
     return None

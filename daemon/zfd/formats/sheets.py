@@ -24,10 +24,12 @@ from zfd.core.errors import ZfdError
 MAX_BYTES = 1_000_000_000
 """For a file, and for what it unpacks to."""
 MAX_CELLS = 30_000_000
+MAX_LINE_CHARACTERS = 1_000_000
 HEAD_ROWS = 300
 """A header lies within these; EthoVision's has about 40, and one more for each user's variable."""
 SEPARATORS = "\t;|,"
 """In order of trust, as a comma may be a decimal mark."""
+BLANK = f'{SEPARATORS} "'
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
 """A table has too few words to choose among more: 10 µM would be read as Chinese."""
 ZIP_MAGIC, XLS_MAGIC = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -62,7 +64,7 @@ class TextSheet:
 
     def __init__(self, text: str) -> None:
         self._content = text.encode(errors="replace")
-        self._separator = _separator(text[: 2**20])
+        self._separator = _separator(text[:MAX_LINE_CHARACTERS])
 
     @cached_property
     def head(self) -> Rows:
@@ -71,42 +73,62 @@ class TextSheet:
 
     def rows(self) -> Rows:
         """Return every row."""
-        ends = max(map(self._content.count, b"\r\n"))
-        if self._content.count(self._separator.encode()) + ends > MAX_CELLS:
-            raise ZfdError(f"a table holds at most {MAX_CELLS:,} cells")
+        _check_cells(self._content.count(self._separator.encode()) + self._line_count())
         return list(self._parse())
 
     def columns(self, start: int, wanted: Sequence[int]) -> list[pa.Array]:
         """Return some columns as text, from row `start` on."""
-        names = [f"f{column}" for column in wanted]
-        reader = self._reader()
+        if columns := self.typed_columns(start, wanted, pa.string()):
+            return [column.combine_chunks() for column in columns]
+        rows = self.rows()  # they differ in length
+        if self._content[-1] not in b"\r\n" and _cut_short(rows[start:]):
+            raise ZfdError(f"it is cut off in the middle of row {len(rows)}")
+        return _columns(rows, start, wanted)
+
+    def typed_columns(
+        self, start: int, wanted: Sequence[int], kind: pa.DataType
+    ) -> list[pa.ChunkedArray]:
+        """Parse some columns in one pass; return none unless every row and cell is regular."""
+        if len(self._content) > MAX_CELLS:
+            _check_cells(self._line_count())
+        names, reader = [f"f{column}" for column in wanted], self._reader()
         list(islice(reader, start))
         try:
-            table = pyarrow.csv.read_csv(
+            return pyarrow.csv.read_csv(
                 pa.BufferReader(self._content),
-                pyarrow.csv.ReadOptions(
-                    skip_rows=reader.line_num, autogenerate_column_names=True, use_threads=False
+                pyarrow.csv.ReadOptions(skip_rows=reader.line_num, autogenerate_column_names=True),
+                pyarrow.csv.ParseOptions(
+                    delimiter=self._separator,
+                    ignore_empty_lines=False,
+                    invalid_row_handler=lambda row: "error" if row.text.strip(BLANK) else "skip",
                 ),
-                pyarrow.csv.ParseOptions(delimiter=self._separator, ignore_empty_lines=False),
                 pyarrow.csv.ConvertOptions(
-                    column_types=dict.fromkeys(names, pa.string()), include_columns=names
+                    column_types=dict.fromkeys(names, kind),
+                    include_columns=names,
+                    null_values=["", "-", "#N/A"],
                 ),
-            )
-        except (pa.ArrowInvalid, pa.ArrowKeyError):  # rows of unequal length
-            rows = self.rows()
-            if self._content[-1] not in b"\r\n" and _cut_short(rows[start:]):
-                raise ZfdError(f"it is cut off in the middle of row {len(rows)}") from None
-            return _columns(rows, start, wanted)
-        return [column.combine_chunks() for column in table.columns]
+            ).columns
+        except (pa.ArrowInvalid, pa.ArrowKeyError):
+            return []
+
+    def _line_count(self) -> int:
+        return max(map(self._content.count, b"\r\n"))
+
+    def _lines(self) -> Iterator[str]:
+        text = io.TextIOWrapper(io.BytesIO(self._content), "utf-8-sig", newline="")
+        while line := text.readline(MAX_LINE_CHARACTERS):
+            if len(line) == MAX_LINE_CHARACTERS:
+                raise NoTable(f"a table's line has fewer than {MAX_LINE_CHARACTERS:,} characters")
+            yield line
 
     def _reader(self) -> Any:
-        lines = io.TextIOWrapper(io.BytesIO(self._content), "utf-8-sig", newline="")
-        return csv.reader(lines, delimiter=self._separator, skipinitialspace=True)
+        return csv.reader(self._lines(), delimiter=self._separator, skipinitialspace=True)
 
     def _parse(self) -> Iterator[list[str]]:
         try:
             for row in self._reader():
-                yield list(map(_text, row))
+                whole = "".join(row)
+                yield list(map(str.strip if whole.isascii() and "\0" not in whole else _text, row))
         except csv.Error as error:
             raise NoTable(f"not a table ({error}); is a quotation mark left open?") from None
 
@@ -191,8 +213,8 @@ def _workbook_sheets(content: bytes) -> Iterator[WorkbookSheet]:
             parts = [name for name in archive.namelist() if name.startswith("xl/worksheets/")]
             if not parts:
                 raise NoTable("this is not an .xlsx workbook; save it as .xlsx or .csv")
-            if any(_extent(archive.read(part)) > MAX_CELLS for part in parts):
-                raise ZfdError(f"a sheet spans at most {MAX_CELLS:,} cells")
+            for part in parts:
+                _check_cells(_extent(archive.read(part)))
     try:
         book = python_calamine.load_workbook(io.BytesIO(content))
         for name in book.sheet_names:
@@ -200,6 +222,11 @@ def _workbook_sheets(content: bytes) -> Iterator[WorkbookSheet]:
             yield WorkbookSheet(name, sheet.to_python(skip_empty_area=False))
     except python_calamine.CalamineError as error:
         raise ZfdError(f"the workbook is damaged or locked ({error})") from None
+
+
+def _check_cells(count: int) -> None:
+    if count > MAX_CELLS:
+        raise ZfdError(f"a sheet spans at most {MAX_CELLS:,} cells")
 
 
 def _extent(xml: bytes) -> int:
@@ -247,6 +274,5 @@ def _even(rows: Rows) -> Rows:
     if rows and "".join(rows[0]).startswith("sep="):
         rows[0] = []
     width = max(map(len, rows), default=0)
-    if width * len(rows) > MAX_CELLS:
-        raise ZfdError(f"a table holds at most {MAX_CELLS:,} cells")
+    _check_cells(width * len(rows))
     return [row + [""] * (width - len(row)) for row in rows]
