@@ -1,8 +1,6 @@
 """The public socket. Sending never waits: a subscriber that lags loses messages."""
 
 import fcntl
-import ipaddress
-import re
 import uuid
 from contextlib import ExitStack
 from pathlib import Path
@@ -11,6 +9,7 @@ from typing import Any
 import msgspec
 import zmq
 
+from zfd.bus.addresses import is_loopback, split_address
 from zfd.bus.messages import TOPICS, Message, topic
 from zfd.core.errors import ZfdError
 
@@ -75,21 +74,13 @@ def _claim(endpoint: str, stack: ExitStack, secured: bool) -> None:
         lock = stack.enter_context(Path(f"{path}.lock").open("a"))  # noqa: SIM115
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         return
-    match = re.fullmatch(r"tcp://\[?(.+?)\]?:([0-9]{1,5})", endpoint)
-    if not match or not 0 < int(match[2]) < 2**16:
+    address = split_address(endpoint.removeprefix("tcp://"))
+    if not (address and endpoint.startswith("tcp://")):
         raise ZfdError(
             f"cannot publish on {endpoint}: write it as tcp://127.0.0.1:5556 or ipc://PATH"
         )
-    if not (secured or is_loopback(match[1])):
+    if not (secured or is_loopback(address[0])):
         raise ZfdError(
             f"cannot publish on {endpoint}: anyone on the network could listen;"
-            f" use tcp://127.0.0.1:{match[2]}, or a service with [curve] keys"
+            f" use tcp://127.0.0.1:{address[1]}, or a service with [curve] keys"
         )
-
-
-def is_loopback(host: str) -> bool:
-    """Say whether a host name or address can be reached from this machine only."""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

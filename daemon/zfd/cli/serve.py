@@ -14,7 +14,7 @@ import typer
 def serve(
     config: Annotated[Path, typer.Argument(help="A config file; see docs/service.md.")],
 ) -> None:
-    """Record every tank of a config file until stopped. SIGHUP reads the file again.
+    """Record every tank of a config file, and serve the page, until stopped. SIGHUP reloads.
 
     Example: zfd serve zfd.toml
     """

@@ -31,11 +31,7 @@ def status(
     if "://" not in service:
         from zfd.facility.config import read_config
 
-        config = read_config(Path(service))
-        endpoint = config.publish.replace("//*:", "//127.0.0.1:").replace(
-            "//0.0.0.0:", "//127.0.0.1:"
-        )
-        keys = (config.curve.key, config.curve.key) if config.curve else None
+        endpoint, keys = read_config(Path(service)).own_subscription()
     tanks: dict[str, Status] = {}
     with Subscriber(endpoint, kinds=["status"], keys=keys) as subscriber:
         end_s = time.monotonic() + ANSWER_S

@@ -60,6 +60,14 @@ class Tank(Table, frozen=True, kw_only=True):
     lights_off: TimeOfDay | None = None
     rules: Annotated[tuple[Rule, ...], Meta(max_length=16)] = field(default=(), name="rule")
 
+    def has_layout_file(self) -> bool:
+        """Say whether `layout` names a file, and not a preset."""
+        return "." in (self.layout or "")
+
+    def lights(self) -> tuple[int, int] | None:
+        """Return the minutes of the day at which the lights go on and off."""
+        return None if self.lights_on is None else (int(self.lights_on), int(self.lights_off or 0))
+
 
 class Alerts(Table, frozen=True, kw_only=True):
     """Where alerts go, and how long each condition must last."""
@@ -86,6 +94,8 @@ class Config(Table, frozen=True, kw_only=True):
     data_dir: str = "data"
     publish: str = DEFAULT_ENDPOINT
     http: str = "127.0.0.1:8080"
+    http_token: str | None = None
+    http_hosts: tuple[str, ...] = ()
     retention: Seconds | None = None
     curve: Curve | None = None
     alerts: Alerts = Alerts()
@@ -94,6 +104,17 @@ class Config(Table, frozen=True, kw_only=True):
     def folder(self, tank: Tank) -> Path:
         """Return a tank's recording."""
         return Path(self.data_dir) / tank.name
+
+    def layout_file(self, tank: Tank) -> Path:
+        """Return a tank's layout file, or where the page saves one in place of its preset."""
+        if tank.layout and tank.has_layout_file():
+            return Path(tank.layout)
+        return Path(self.data_dir) / f"{tank.name}.{tank.layout or 'layout'}.toml"
+
+    def own_subscription(self) -> tuple[str, tuple[str, str] | None]:
+        """Return the endpoint and the keys with which this machine hears the service."""
+        endpoint = re.sub(r"//(\*|0\.0\.0\.0):", "//127.0.0.1:", self.publish)
+        return endpoint, (self.curve.key, self.curve.key) if self.curve else None
 
 
 def read_config(path: Path) -> Config:
@@ -114,7 +135,7 @@ def read_config(path: Path) -> Config:
             source=placed(tank.source)
             if is_file(tank.source) and "${" not in tank.source
             else tank.source,
-            layout=placed(tank.layout) if tank.layout and "." in tank.layout else tank.layout,
+            layout=placed(tank.layout or "") if tank.has_layout_file() else tank.layout,
         )
         for tank in config.tanks
     )

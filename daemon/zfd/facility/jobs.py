@@ -7,7 +7,7 @@ import msgspec
 
 from zfd.core.errors import ZfdError
 from zfd.facility.config import Config, Tank, expand
-from zfd.identity.model import require_training
+from zfd.identity.model import MODEL_FOLDER, require_training
 from zfd.layouts.fitting import LayoutChoice
 from zfd.layouts.model import Layout
 from zfd.service.reporting import Progress
@@ -59,17 +59,20 @@ def tank_jobs(config: Config, path: Path) -> dict[str, TankJob]:
     jobs = {}
     for index, tank in enumerate(config.tanks):
         try:
-            jobs[tank.name] = _job(config, tank, path)
+            jobs[tank.name] = tank_job(config, tank)
         except ZfdError as error:
             raise ZfdError(f"{path}: tank[{index}].{error}") from None
     return jobs
 
 
-def _job(config: Config, tank: Tank, path: Path) -> TankJob:
+def tank_job(config: Config, tank: Tank) -> TankJob:
+    """Return one tank's job. A layout drawn on the page takes the place of its preset."""
+    file = config.layout_file(tank)
+    chosen = str(file) if file.is_file() else tank.layout
     source, secrets = expand(tank.source, "source")
     key = "layout"
     try:
-        layout = LayoutChoice(tank.layout).load()
+        layout = LayoutChoice(chosen).load()
         key = "identify"
         if tank.identify:
             require_training()
@@ -80,16 +83,16 @@ def _job(config: Config, tank: Tank, path: Path) -> TankJob:
         if zones is not None and rule.zone not in zones:
             raise ZfdError(f"rule[{number}].zone: the layout has no zone named {rule.zone!r}")
     alerts = config.alerts
-    lights = None if tank.lights_on is None else (int(tank.lights_on), int(tank.lights_off or 0))
     limits = Limits(
         float(alerts.fish_missing), float(alerts.motionless), float(alerts.lights),
-        alerts.activity_ratio, lights,
+        alerts.activity_ratio, tank.lights(),
         tuple((rule.name, rule.zone, rule.event, float(rule.after)) for rule in tank.rules),
     )  # fmt: skip
-    training = "retrain", str(path.absolute()), "--tank", tank.name, "--effort", str(tank.effort)
+    model = config.folder(tank) / MODEL_FOLDER
+    training = "retrain", "--model", str(model), "--effort", str(tank.effort)
     return TankJob(
         tank.name, str(config.folder(tank)), source, tank.source, tuple(secrets), tank.fish,
-        tank.layout, hashlib.sha256(msgspec.json.encode([layout, tank.fish])).hexdigest()[:16],
+        chosen, hashlib.sha256(msgspec.json.encode([layout, tank.fish])).hexdigest()[:16],
         tank.fps, float(tank.frozen_after), config.retention and float(config.retention),
         training if tank.identify else (),
         float(tank.retrain), limits,

@@ -49,13 +49,16 @@ class Nursery:
         return self._ready
 
     def fork(
-        self, name: str, module: str, arguments: tuple[str, ...], stdin: int, heart: int
+        self, name: str, module: str, arguments: tuple[str, ...], descriptors: list[int]
     ) -> int | None:
-        """Run a module's `main` with these pipes; return its process id, or None on failure."""
+        """Run a module's `main`; return its process id, or None on failure.
+
+        The descriptors are its input, its heart, and any more, whose numbers join its arguments.
+        """
         self._socket.settimeout(ANSWER_S)
         try:
             socket.send_fds(
-                self._socket, [msgspec.json.encode([name, module, *arguments])], [stdin, heart]
+                self._socket, [msgspec.json.encode([name, module, *arguments])], descriptors
             )
             return int(self._socket.recv(32))
         except (OSError, ValueError):
@@ -78,7 +81,9 @@ class Nursery:
         self._ready, self._started_s = False, time.monotonic()
 
 
-def _become(name: str, module: str, arguments: list[str], stdin: int, heart: int) -> None:
+def _become(
+    name: str, module: str, arguments: list[str], stdin: int, heart: int, *more: int
+) -> None:
     try:
         os.dup2(stdin, 0)
         os.close(stdin)
@@ -86,7 +91,7 @@ def _become(name: str, module: str, arguments: list[str], stdin: int, heart: int
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         with suppress(OSError):  # so that `top` and `pgrep` tell the children apart
             Path("/proc/self/comm").write_text(name, errors="replace")
-        os.environ[HEART_VARIABLE], sys.argv[1:] = str(heart), arguments
+        os.environ[HEART_VARIABLE], sys.argv[1:] = str(heart), [*arguments, *map(str, more)]
         importlib.import_module(module).main()
     except BaseException:
         traceback.print_exc()
@@ -108,7 +113,7 @@ def main() -> None:
     supervisor = socket.socket(fileno=0)
     with suppress(ConnectionError):
         supervisor.send(b".")
-        while (received := socket.recv_fds(supervisor, 4096, 2))[0]:
+        while (received := socket.recv_fds(supervisor, 4096, 3))[0]:
             name, module, *arguments = msgspec.json.decode(received[0])
             if (pid := os.fork()) == 0:
                 supervisor.detach()

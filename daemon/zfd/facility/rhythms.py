@@ -29,15 +29,14 @@ class Rhythms:
         """`past` has earlier minutes in order: number, activity, light and Unix time."""
         self._limits = limits
         self._week = np.full((3, WEEK_MINUTES), np.nan, np.float32)
-        self._minute, self._sums = -1, np.zeros(4)
+        self._sums = np.zeros(4)
         self._unusual, self._wrong_light_minutes = False, 0
-        for minute, activity, light, unix_s in past:
-            self._advance(minute)
-            self._week[:, -1] = (
-                np.nan if activity is None else activity,
-                light,
-                _local_minute(unix_s),
-            )
+        minutes = list(past)
+        self._minute = minutes[-1][0] if minutes else -1
+        for minute, activity, light, unix_s in minutes:
+            if (age := self._minute - minute) < WEEK_MINUTES:
+                known = np.nan if activity is None else activity
+                self._week[:, -1 - age] = known, light, _local_minute(unix_s)
 
     def add(self, block: Block, unix_s: float) -> dict[str, str]:
         """Take the next frames; at the end of each minute, return the conditions that are known."""

@@ -3,30 +3,26 @@
 import gc
 import sqlite3
 from contextlib import ExitStack, closing, suppress
-from datetime import UTC, datetime
-from importlib.metadata import version
 
 from zfd.bus.publisher import Publisher
 from zfd.capture.address import without_secrets
-from zfd.core.arrays import Array, Grey
+from zfd.capture.source import SourceInfo
 from zfd.core.events import Event
 from zfd.core.rows import Block
 from zfd.facility.jobs import TankJob
 from zfd.facility.rhythms import WEEK_MINUTES, Rhythms
 from zfd.facility.vitals import Vitals
-from zfd.identity.model import MODEL_FOLDER, crop_kind
+from zfd.identity.model import MODEL_FOLDER
 from zfd.layouts.accounting import Accountant
 from zfd.layouts.fitting import LayoutChoice
-from zfd.service import wire
+from zfd.service.beginning import begin_recording
 from zfd.service.feed import Survey
 from zfd.service.identity_link import IdentityLink
 from zfd.service.identity_wire import IdentityJob
 from zfd.service.pipeline import Pipeline
 from zfd.service.preparing import measured, prepare
-from zfd.store.header import Header
 from zfd.store.queueing import QueuedWriter
 from zfd.store.writer import RecordingWriter
-from zfd.tracking.background import to_grey
 from zfd.tracking.recalibration import Recalibrator
 from zfd.tracking.tracker import Tracker
 
@@ -44,25 +40,19 @@ class Station:
     ) -> None:
         self.shape = survey.samples[0].shape
         kept = store.layout_from(job.origin, self.shape[::-1])
-        layout, calibration, estimated = prepare(
-            kept or LayoutChoice(job.layout, job.fish), survey.samples
-        )
-        header = Header(
-            zfd_version=version("zfd"), name=job.name, source=(without_secrets(job.shown_source),),
-            live=True, timed=True, started_utc=datetime.now(UTC),
-            settings={"fish": job.fish, "layout": job.layout, "fps": job.fps},
-        )  # fmt: skip
-        scene = to_grey(calibration.ground) if calibration else survey.samples[0]
-        first_track = store.begin(header, layout, scene, estimated, job.origin).first_track
+        prepared = prepare(kept or LayoutChoice(job.layout, job.fish), survey.samples)
+        layout, calibration, _ = prepared
+        info = SourceInfo(job.name, (without_secrets(job.shown_source),), live=True)
+        settings = {"fish": job.fish, "layout": job.layout, "fps": job.fps}
+        setup = begin_recording(store, info, settings, prepared, survey.samples[0], job.origin)
+        first_track = setup.first_track
         end, self._store, self._noted = store.end(), store, False
         self.tracker = Tracker(layout, calibration, end.tracklet + 1)
         past = store.recent_minutes(int(end.clock_s // 60) - WEEK_MINUTES)
         self.vitals = Vitals(job.limits, layout, first_track, Rhythms(job.limits, past))
         self.identity = None
         with ExitStack() as stack:
-            self._recalibrator = stack.enter_context(
-                closing(Recalibrator(self.tracker, survey.samples))
-            )
+            recalibrator = stack.enter_context(closing(Recalibrator(self.tracker, survey.samples)))
             self.writer = stack.enter_context(closing(QueuedWriter(store, live=True)))
             if job.training:
                 model = store.folder / MODEL_FOLDER
@@ -70,20 +60,15 @@ class Station:
                 naming = IdentityJob(
                     str(model), tracks, True, job.training, job.retrain_s, publisher.run
                 )
-                link = IdentityLink(naming, crop_kind(model), identifier, self.tracker, first_track)
+                link = IdentityLink(naming, identifier, self.tracker, first_track)
                 self.identity = stack.enter_context(closing(link))
             accountant = Accountant(layout, first_track=first_track)
             parts = self.tracker, accountant, self.writer, publisher, "overload", self.identity
             self.pipeline = Pipeline(
-                job.name, *parts, first_frame=end.frame + 1, watcher=self._watch
+                job.name, *parts, recalibrator, first_frame=end.frame + 1, watcher=self._watch
             )
             self._stack = stack.pop_all()
         gc.freeze()
-
-    def handle(self, head: wire.Frame, pixels: Grey, chroma: Array | None) -> None:
-        """Take one frame all the way."""
-        self.pipeline.handle(head, pixels, chroma)
-        self._recalibrator.offer(pixels, head.time_s or 0.0)
 
     def close(self) -> None:
         """Store what is left."""

@@ -26,14 +26,18 @@ class Supervised:
     The child lives as long as the pipe that it beats on is open, and ends when its input is closed.
     """
 
-    def __init__(self, label: str, module: str, job: object, *arguments: str) -> None:
+    def __init__(
+        self, label: str, module: str, job: object, *arguments: str, lent: tuple[int, ...] = ()
+    ) -> None:
+        """The child gets the descriptors that are `lent`, after its arguments."""
+        self._lent = lent
         self.label, self.job, self._module, self._arguments = label, job, module, arguments
         self.beat: bytes | None = None
         self.failure: str | None = None
         self.restarts = 0
         self.pid: int | None = None
         self._input: int | None = None
-        self._beats, self._unread = -1, b""
+        self._beats, self._unread, self._unsent = -1, b"", b""
         self._deadline_s = self._due_s = self._started_s = self._wait_s = 0.0
 
     def start_if_due(self, nursery: Nursery) -> bool:
@@ -43,8 +47,10 @@ class Supervised:
         (stdin, self._input), (self._beats, heart) = os.pipe(), os.pipe()
         for end in (self._input, self._beats, heart):
             os.set_blocking(end, False)
-        os.write(self._input, msgspec.json.encode(self.job) + b"\n")
-        self.pid = nursery.fork(f"zfd {self.label}", self._module, self._arguments, stdin, heart)
+        self._unsent = msgspec.json.encode(self.job) + b"\n"
+        self._send_job()
+        descriptors = [stdin, heart, *self._lent]
+        self.pid = nursery.fork(f"zfd {self.label}", self._module, self._arguments, descriptors)
         os.close(stdin)
         os.close(heart)
         self._unread, self._started_s = b"", time.monotonic()
@@ -63,6 +69,7 @@ class Supervised:
         """Take its beats, and clear it away if it has ended or hung."""
         if self.pid is None:
             return
+        self._send_job()
         with suppress(BlockingIOError):
             if not (written := os.read(self._beats, 1 << 16)):
                 self._clear_away("died")
@@ -74,6 +81,12 @@ class Supervised:
             with suppress(ProcessLookupError):
                 os.kill(self.pid, signal.SIGKILL)
             self._clear_away("hung")
+
+    def _send_job(self) -> None:
+        """A long job does not fit the pipe at once."""
+        if self._unsent and self._input is not None:
+            with suppress(BlockingIOError, BrokenPipeError):
+                self._unsent = self._unsent[os.write(self._input, self._unsent) :]
 
     def _clear_away(self, how: str) -> None:
         unasked, now_s = self._input is not None, time.monotonic()

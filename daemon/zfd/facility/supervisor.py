@@ -1,9 +1,7 @@
 """The service's own process: starts the others, gathers their health, and tells people."""
 
-import fcntl
 import logging
 import os
-import shutil
 import threading
 import time
 from contextlib import ExitStack, closing
@@ -19,12 +17,14 @@ from zfd.core.errors import ZfdError
 from zfd.facility import systemd
 from zfd.facility.alerts import Alerter, receivers
 from zfd.facility.config import Config, read_config
-from zfd.facility.jobs import Report, tank_jobs
-from zfd.facility.metrics import serve_metrics
+from zfd.facility.hosting import service_site
+from zfd.facility.jobs import Report, tank_job, tank_jobs
 from zfd.facility.nursery import Nursery
 from zfd.facility.supervised import Supervised
 from zfd.service.children import SocketFolder
 from zfd.service.reporting import STATUS_S, Progress
+from zfd.store.folders import claim_folder, free_bytes
+from zfd.web.site import Site, listen, page_address, read_address
 
 TICK_S = 0.1
 START_STEP_S = 0.04
@@ -43,16 +43,22 @@ class Supervisor:
     def __init__(self, path: Path, stack: ExitStack) -> None:
         self._path, self._config = path, read_config(path)
         config = self._config
-        self._jobs, senders = tank_jobs(config, path), self._receivers(config)
-        stack.callback(os.close, _claim(Path(config.data_dir)))
+        self._jobs, (senders, self._site) = tank_jobs(config, path), self._outlets(config)
+        stack.callback(
+            os.close, claim_folder(Path(config.data_dir), "another zfd is serving this folder")
+        )
         sockets = stack.enter_context(closing(SocketFolder()))
         self._endpoints = sockets.endpoint("proxy"), sockets.endpoint("identity")
         keys = (config.curve.key, config.curve.clients) if config.curve else None
         self._proxy = stack.enter_context(closing(Proxy(self._endpoints[0], config.publish, keys)))
         self._publisher = stack.enter_context(closing(Publisher(self._endpoints[0], to_proxy=True)))
-        self._statuses: dict[str, Status] = {}
-        if config.http:
-            serve_metrics(config.http, lambda: self._statuses, self._free_bytes, stack)
+        self._web, self._address = None, ""
+        if self._site:
+            # The port stays open while the page's process starts again, so that requests wait.
+            listener = stack.enter_context(listen(*read_address(config.http)))
+            self._web = Supervised("web", "zfd.web.server", self._site, lent=(listener.fileno(),))
+            self._address = page_address(listener)
+        self._stamps: dict[str, tuple[int, int, int] | None] = {}
         self._nursery = stack.enter_context(closing(Nursery()))
         self._alerter = Alerter(Path(config.data_dir))
         self._alerter.send_to(senders)
@@ -68,6 +74,8 @@ class Supervisor:
     def run(self, stop: threading.Event, reload: threading.Event) -> None:
         """Supervise until stopped."""
         log.info("serving %d tank(s) on %s", len(self._jobs), self._config.publish)
+        if self._web:
+            log.info("the page is at %s", self._address)
         systemd.notify("READY=1")
         status_s = time.monotonic()
         while not stop.is_set():
@@ -78,20 +86,35 @@ class Supervisor:
             if time.monotonic() >= status_s:
                 status_s = max(status_s + STATUS_S, time.monotonic())
                 self._take_stock()
+                self._follow_layouts()
             time.sleep(TICK_S)
         systemd.notify("STOPPING=1")
 
-    def _receivers(self, config: Config) -> dict[str, Apprise]:
+    def _outlets(self, config: Config) -> tuple[dict[str, Apprise], Site | None]:
+        """Return who is sent alerts, and the page."""
         try:
-            return receivers(config.alerts.urls)
+            return receivers(config.alerts.urls), service_site(config)
         except ZfdError as error:
             raise ZfdError(f"{self._path}: {error}") from None
+
+    def _follow_layouts(self) -> None:
+        """Take up layout files that have been saved, without reading the config again."""
+        for tank in self._config.tanks:
+            stamp = _stamp(self._config.layout_file(tank))
+            if self._stamps.get(tank.name) != stamp:
+                self._stamps[tank.name] = stamp
+                try:
+                    self._jobs[tank.name] = tank_job(self._config, tank)
+                except ZfdError as error:
+                    log.error(
+                        "%s: the layout is refused, and the old one stays: %s", tank.name, error
+                    )
 
     def _reload(self) -> None:
         systemd.notify(f"RELOADING=1\nMONOTONIC_USEC={time.monotonic_ns() // 1000}")
         try:
             config = read_config(self._path)
-            jobs, senders = tank_jobs(config, self._path), self._receivers(config)
+            jobs, (senders, site) = tank_jobs(config, self._path), self._outlets(config)
             changed = [
                 key for key in FIXED_KEYS if getattr(config, key) != getattr(self._config, key)
             ]
@@ -105,7 +128,7 @@ class Supervisor:
         except ZfdError as error:
             log.error("the config is refused, and the old one stays: %s", error)
         else:
-            self._config, self._jobs = config, jobs
+            self._config, self._jobs, self._site = config, jobs, site
             self._alerter.send_to(senders)
             log.info("reloaded: %d tank(s)", len(jobs))
         systemd.notify("READY=1")
@@ -134,14 +157,19 @@ class Supervisor:
             self._identifier.start_if_due(self._nursery)
         else:
             self._identifier.ask_to_stop()
+        if self._web:
+            self._web.watch()
+            if self._web.job != self._site:
+                self._web.job = self._site
+                self._web.ask_to_stop()
+            self._web.start_if_due(self._nursery)
 
     def _take_stock(self) -> None:
-        free_gb, least_gb = self._free_bytes() / 1e9, self._config.alerts.disk_gb
+        free_gb, least_gb = free_bytes(self._config.data_dir) / 1e9, self._config.alerts.disk_gb
         if free_gb < least_gb or free_gb >= DISK_CLEAR * least_gb:
             text = f"{free_gb:.1f} GB are free in {self._config.data_dir}"
             self._alerter.update(SERVICE, {"disk low": text * (free_gb < least_gb)})
-        self._statuses = {name: self._status(name, self._tanks[name]) for name in self._jobs}
-        up = sum(status.state != "down" for status in self._statuses.values())
+        up = sum(self._status(name, self._tanks[name]).state != "down" for name in self._jobs)
         systemd.notify(f"WATCHDOG=1\nSTATUS={up} of {len(self._jobs)} tanks are up")
 
     def _status(self, name: str, tank: Supervised) -> Status:
@@ -169,14 +197,8 @@ class Supervisor:
         assert isinstance(status, Status)
         return status
 
-    def _free_bytes(self) -> int:
-        try:
-            return shutil.disk_usage(self._config.data_dir).free
-        except OSError:
-            return 0
-
     def _stop_children(self) -> None:
-        children = [*self._tanks.values(), self._identifier]
+        children = [*self._tanks.values(), self._identifier, *filter(None, [self._web])]
         for child in children:
             child.ask_to_stop()
         while any(child.pid for child in children):
@@ -185,14 +207,9 @@ class Supervisor:
                 child.watch()
 
 
-def _claim(data_dir: Path) -> int:
-    """Lock the data folder for as long as the returned descriptor is open."""
+def _stamp(file: Path) -> tuple[int, int, int] | None:
     try:
-        data_dir.mkdir(parents=True, exist_ok=True)
-        lock = os.open(data_dir, os.O_RDONLY)
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        raise ZfdError(f"{data_dir}: another zfd is serving this folder") from None
-    except OSError as error:
-        raise ZfdError(f"data_dir: cannot use {data_dir}: {error.strerror}") from None
-    return lock
+        status = file.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_ino, status.st_size

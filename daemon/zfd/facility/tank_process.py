@@ -10,7 +10,6 @@ import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from zfd.bus.messages import State
 from zfd.bus.publisher import Publisher
 from zfd.capture.freezing import FreezeWatch
 from zfd.core.arrays import Array, Grey
@@ -25,6 +24,7 @@ from zfd.service.children import take_job
 from zfd.service.feed import Feed
 from zfd.service.heartbeats import Heart
 from zfd.service.reporting import Progress
+from zfd.service.window import Glance, Sight, Window
 from zfd.store.writer import RecordingWriter
 
 GRACE_S = 4.0
@@ -52,7 +52,8 @@ class _Tank:
         self._freezes: FreezeWatch | None = None
         self._outage_s: float | None = None
         self._cause: str | None = None
-        self._counted = time.monotonic(), 0, 0.0
+        self._interval_s = 0.0
+        self._window = stack.enter_context(closing(Window(Path(job.folder))))
 
     def run(self) -> None:
         wait_s = RETRY_S[0]
@@ -94,14 +95,22 @@ class _Tank:
                 self._station = None
                 return
             if self._station is None:
+                self._show_untracked(survey.samples[-1])
                 self._station = Station(job, survey, self._store, self._publisher, self._identifier)
                 self._take_up(self._store, self._station)
+                self._window.look = self._station.pipeline.glance
             self._freezes = self._freezes or FreezeWatch(
                 1 if survey.opened.paced else STREAM_MEMORY
             )
+            self._interval_s = feed.interval_s or self._interval_s
             del survey
             feed.go(None, colour=bool(job.training))
             self._pump(feed, self._station)
+
+    def _show_untracked(self, pixels: Grey) -> None:
+        """A tank whose layout does not fit its picture still needs one to draw another on."""
+        head = wire.Frame(len(pixels), -1, None, time.time_ns(), time.monotonic())
+        self._window.look = lambda: Glance(Sight(head, Progress("starting")), pixels, None)
 
     def _take_up(self, store: RecordingWriter, station: Station) -> None:
         """Carry on from the recording's end, which is an outage if it has one."""
@@ -125,14 +134,15 @@ class _Tank:
         assert self._timeline
         self._timeline.reconnect()
         start_s = heard_s = time.monotonic()
-        interval_s = SILENT_S
+        interval_s = self._interval_s
         while not self._stop.is_set():
             head, pixels = feed.receive()
             now_s = time.monotonic()
             if isinstance(head, wire.Ended):
                 raise ZfdError(head.error or " ".join(head.notes) or "the source ended")
             if isinstance(head, wire.Frame) and pixels is not None:
-                interval_s, heard_s = interval_s + (now_s - heard_s - interval_s) / 4, now_s
+                interval_s += (now_s - heard_s - interval_s) / 4
+                heard_s = now_s
                 if now_s - head.monotonic_s < wire.STALE_S:
                     self._take(station, head, pixels, feed.chroma)
             elif now_s - heard_s > max(SILENT_S, STALL_INTERVALS * interval_s):
@@ -164,7 +174,7 @@ class _Tank:
             lasted_s = round(self._timeline.time_s - self._outage_s, 3)
             pipeline.report(Event("resumed", head.frame, head.time_s, duration_s=lasted_s))
         self._outage_s = self._cause = None
-        station.handle(head, pixels, chroma)
+        pipeline.handle(head, pixels, chroma)
 
     def _go_down(self, cause: str) -> None:
         for secret in sorted(self._job.secrets, key=len, reverse=True):
@@ -188,12 +198,7 @@ class _Tank:
         if station is None:
             self._heart.beat(Report(Progress("down" if self._cause else "starting"), self._cause))
             return
-        pipeline, (since_s, frames, fps) = station.pipeline, self._counted
-        if (elapsed_s := time.monotonic() - since_s) >= 1:
-            fps = round(max(pipeline.frames - frames, 0) / elapsed_s, 1)
-            self._counted = time.monotonic(), pipeline.frames, fps
-        state: State = "down" if self._cause else pipeline.state()
-        progress = pipeline.progress(state)._replace(fps=fps)
+        progress = station.pipeline.progress("down" if self._cause else station.pipeline.state())
         conditions = station.vitals.conditions | {"not recording": station.writer.failure or ""}
         if station.identity and station.identity.trouble is not None:
             conditions["identity degraded"] = station.identity.trouble[:200]

@@ -5,7 +5,7 @@ import time
 from msgspec import structs
 
 from zfd.service import wire
-from zfd.store.writer import End
+from zfd.store.journal import End
 
 MIN_DOWNTIME_S = 1.5
 """What a restart counts as when the wall clock says less, as after it was set back."""

@@ -66,8 +66,11 @@ class _Capture:
         for sample in samples:
             pixels = self._grey(sample)
             self.send(wire.Sample(len(pixels)), pixels)
+        if paced and job.persistent:  # a file's samples have no times
+            samples = list(itertools.islice(pictures, 2))
+            pictures = itertools.chain(iter(samples), pictures)
+        self.send(wire.Surveyed(_interval_s(samples[0], samples[-1])))
         del samples
-        self.send(wire.Surveyed())
         go = self._await_go(pictures if source.info.live else None)
         gc.freeze()
         with ExitStack() as stack:
@@ -166,6 +169,10 @@ def open_any_source(addresses: list[str], fps: float | None, paced: bool) -> Sou
 
         return SimCamera(addresses[0])
     return open_source(addresses, fps, paced)
+
+
+def _interval_s(first: Picture, last: Picture) -> float:
+    return ((last.time_s or 0) - (first.time_s or 0)) / max(last.frame - first.frame, 1)
 
 
 def _repeated(source: Source) -> Iterator[Picture]:

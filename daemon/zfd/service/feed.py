@@ -31,6 +31,8 @@ class Feed:
 
     def __init__(self, job: wire.CaptureJob) -> None:
         self.chroma: Array | None = None
+        self.interval_s = 0.0
+        """Between the frames of the survey; 0 if it had only one."""
         self._folder = SocketFolder()
         endpoint = self._folder.endpoint("frames")
         self._context = zmq.Context()
@@ -80,6 +82,7 @@ class Feed:
             if pixels is not None:
                 samples.append(pixels)
             if isinstance(head, wire.Surveyed) and opened:
+                self.interval_s = head.interval_s
                 return Survey(opened, samples)
 
     def go(self, video_file: str | None, colour: bool = False) -> None:

@@ -2,6 +2,7 @@
 
 import time
 from collections import deque
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from zfd.identity.glimpses import Glimpses, episode_files, join_glimpses, write_
 from zfd.identity.model import CARD_FILE, read_card
 from zfd.identity.naming import Namer
 from zfd.identity.running import Model
+from zfd.service.album import keep_album
 from zfd.service.identity_wire import Answer, IdentityJob, Name, Notice
 from zfd.service.training import Trainer
 
@@ -140,6 +142,9 @@ class TankIdentifier:
         if model is not old:
             cause = f"version {model.version.number}, on {model.network.provider}"
             self._answer.notices.append(Notice("model", cause))
+            if self.job.training:
+                with suppress(OSError, ZfdError):  # names matter more than keepsakes
+                    keep_album(self._folder, model.version.number)
         for number, name in card.names().items():
             if old_names.get(number, name) != name:
                 self._answer.notices.append(Notice("rename", fish=name, was=old_names[number]))

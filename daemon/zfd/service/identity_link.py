@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 import msgspec
 import zmq
@@ -12,6 +13,7 @@ from zfd.core.arrays import Array, Grey, Records
 from zfd.core.events import Event
 from zfd.core.timing import clock_s
 from zfd.identity.crops import NO_CHROMA, Scenery
+from zfd.identity.model import crop_kind
 from zfd.identity.sampling import Sampler
 from zfd.service import wire
 from zfd.service.children import SocketFolder, start_child, stop_child
@@ -56,7 +58,7 @@ class IdentityLink:
     """Sends glimpses, and gathers the `namings` and `events` that come back for the pipeline."""
 
     def __init__(
-        self, job: IdentityJob, kind: str, endpoint: str, tracker: Tracker, first_track: int,
+        self, job: IdentityJob, endpoint: str, tracker: Tracker, first_track: int,
         is_alive: Callable[[bool], bool] = lambda _: True,
     ) -> None:  # fmt: skip
         self.namings: list[Naming] = []
@@ -64,7 +66,8 @@ class IdentityLink:
         self.failure: str | None = None
         self.trouble: str | None = None
         """Why names are poor or lacking; '' when they are known to be well."""
-        self._job, self._kind, self._tracker, self._is_alive = job, kind, tracker, is_alive
+        self._job, self._tracker, self._is_alive = job, tracker, is_alive
+        self._kind = crop_kind(Path(job.model))
         self._first_track, self._arenas = first_track, tracker.layout.track_arenas()
         self._sampler = Sampler(self._arenas)
         self._latest: list[tuple[int, str | None]] = [(-1, None)] * job.tracks

@@ -10,9 +10,10 @@ from zfd.core.errors import ZfdError
 from zfd.core.rows import MISSING
 from zfd.formats.drawing import draw_fish, draw_layout
 from zfd.layouts.fitting import LayoutChoice
+from zfd.layouts.model import Layout
 from zfd.service import wire
 from zfd.service.feed import Feed
-from zfd.service.preparing import Prepared, prepare
+from zfd.service.preparing import Prepared, first_shown, prepare
 from zfd.tracking.tracker import Tracker
 
 TRACKED, IGNORED = (115, 200, 0), (167, 60, 230)
@@ -26,6 +27,16 @@ class Inspection(NamedTuple):
     prepared: Prepared
     fish_seen: int
     ignored_blobs: int
+
+
+class Detection(NamedTuple):
+    """A frame, its blobs as a picture to lay over it, and where the fish are."""
+
+    pixels: Grey
+    foreground: Array
+    ignored_blobs: int
+    prepared: Prepared
+    places_px: list[tuple[float, float]]
 
 
 def inspect(feed: Feed, choice: LayoutChoice, frame: int) -> Inspection:
@@ -43,7 +54,12 @@ def inspect(feed: Feed, choice: LayoutChoice, frame: int) -> Inspection:
             rows = tracker.step(pixels, head.frame, head.time_s).tracks
             if head.frame >= frame:
                 break
-    picture, ignored = _tint(tracker, tracker.scene.steady(pixels) if tracker.scene else pixels)
+    picture = cv2.cvtColor(
+        tracker.scene.steady(pixels) if tracker.scene else pixels, cv2.COLOR_GRAY2BGR
+    )
+    foreground, ignored = _foreground(tracker)
+    on = foreground[..., 3] > 0
+    picture[on] = picture[on] // 2 + foreground[on][:, :3] // 2
     draw_layout(picture, prepared.layout)
     seen = np.flatnonzero(rows["state"] != MISSING)
     for index in seen.tolist():
@@ -53,13 +69,22 @@ def inspect(feed: Feed, choice: LayoutChoice, frame: int) -> Inspection:
     return Inspection(picture, prepared, len(seen), ignored)
 
 
-def _tint(tracker: Tracker, pixels: Grey) -> tuple[Array, int]:
-    picture = cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGR)
+def detect_once(layout: Layout, samples: list[Grey]) -> Detection:
+    """Calibrate from samples, and find the fish in the one that a user would draw on."""
+    prepared, pixels = prepare(layout, samples), first_shown(samples)
+    tracker = Tracker(prepared.layout, prepared.calibration)
+    rows = tracker.step(pixels, 0, 0.0).tracks
+    places = rows[rows["state"] != MISSING][["x_px", "y_px"]].tolist()
+    return Detection(pixels, *_foreground(tracker), prepared, places)
+
+
+def _foreground(tracker: Tracker) -> tuple[Array, int]:
+    """Return a picture with alpha of the last frame's blobs, and how many of them no fish owns."""
+    picture = np.zeros((*tracker.segmenter.labels.shape, 4), np.uint8)
     if tracker.view is None:
         return picture, 0
     blobs = tracker.view.blobs
     owned = blobs["owners"] > 0
     for chosen, colour in ((owned, TRACKED), (~owned, IGNORED)):
-        on = tracker.segmenter.draw(blobs[chosen]) > 0
-        picture[on] = picture[on] // 2 + np.array(colour, np.uint8) // 2
+        picture[tracker.segmenter.draw(blobs[chosen]) > 0] = *colour, 255
     return picture, int((~owned).sum())

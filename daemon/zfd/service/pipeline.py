@@ -16,9 +16,11 @@ from zfd.core.timing import clock_s
 from zfd.layouts.accounting import Accountant
 from zfd.service import wire
 from zfd.service.identity_link import IdentityLink
-from zfd.service.reporting import Progress
+from zfd.service.reporting import Progress, RateMeter
+from zfd.service.window import Glance, Sight
 from zfd.store.queueing import Batch, QueuedWriter
 from zfd.store.writer import Naming
+from zfd.tracking.recalibration import Recalibrator
 from zfd.tracking.tracker import Tracker
 
 COMMIT_S = 0.5
@@ -37,6 +39,7 @@ class Pipeline:
         publisher: Publisher | None,
         gap_cause: str,
         identity: IdentityLink | None,
+        recalibrator: Recalibrator | None,
         watcher: Callable[[Block, list[Event]], None],
         first_frame: int = 0,
     ) -> None:
@@ -51,6 +54,8 @@ class Pipeline:
         self._arenas = [layout.arenas[index].name for index in layout.track_arenas()]
         self._batch_frames = GROUP_ROWS // (len(self._arenas) + len(layout.arenas))
         self.last: wire.Frame | None = None
+        self._recalibrator, self._meter = recalibrator, RateMeter()
+        self._latest: tuple[wire.Frame, Grey, Array | None, Records] | None = None
         self._heads: list[tuple[int, float, int, float]] = []
         self._tracks: list[bytes] = []
         self._arena_rows: list[bytes] = []
@@ -63,7 +68,10 @@ class Pipeline:
         tracks, arenas, events = self._tracker.step(pixels, head.frame, head.time_s)
         events += self._accountant.add_frame(head.frame, clock_s(head.frame, head.time_s), tracks)
         if self._publisher:
-            self._publish_tracks(self._publisher, head, tracks)
+            self._publisher.send(
+                "tracks", self._name, frame=head.frame, time_s=head.time_s,
+                captured_ns=head.captured_ns, tracks=self._positions(tracks),
+            )  # fmt: skip
         for event in events:
             self.report(event)
         if self._identity:
@@ -73,6 +81,18 @@ class Pipeline:
         self._tracks.append(tracks.tobytes())
         self._arena_rows.append(arenas.tobytes())
         self.frames, self.last, self._next_frame = self.frames + 1, head, head.frame + 1
+        self._latest = head, pixels, chroma, tracks
+        if self._recalibrator:
+            self._recalibrator.offer(pixels, clock_s(head.frame, head.time_s))
+
+    def glance(self) -> Glance | None:
+        """Return the latest frame with its fish. Any thread may call this."""
+        if self._latest is None:
+            return None
+        (head, pixels, chroma, tracks), scene = self._latest, self._tracker.scene
+        dx, dy = map(int, scene.shift) if scene else (0, 0)
+        sight = Sight(head, self.progress(self.state()), self._positions(tracks), (dx, dy))
+        return Glance(sight, pixels, chroma)
 
     def note_gap(self, next_frame: int, time_s: float | None = None) -> None:
         """Record the frames before `next_frame` that never came."""
@@ -104,6 +124,7 @@ class Pipeline:
         """Take the identifier's answers and, when it is time, hand what has gathered to the
         writer."""
         identity = self._identity
+        self._meter.count(self.frames)
         if identity:
             identity.receive()
             while identity.events:
@@ -145,11 +166,10 @@ class Pipeline:
         return "tracking" if self._tracker.view else "blind"
 
     def progress(self, state: State) -> Progress:
-        """Return the counts so far, with no frame rate."""
+        """Return the counts so far."""
         time_s = self.last.time_s if self.last else None
-        return Progress(
-            state, time_s, self.frames, self.dropped, 0, len(self._arenas), self.fish_seen
-        )
+        counts = self.frames, self.dropped, self._meter.fps, len(self._arenas), self.fish_seen
+        return Progress(state, time_s, *counts)
 
     def _storable(self) -> int:
         return (
@@ -158,10 +178,10 @@ class Pipeline:
             else len(self._heads)
         )
 
-    def _publish_tracks(self, publisher: Publisher, head: wire.Frame, tracks: Records) -> None:
+    def _positions(self, tracks: Records) -> list[Position]:
         first, zones = self._accountant.first_track, self._accountant.zones_now()
         name_of = self._identity.name_of if self._identity else lambda *_: None
-        positions = [
+        return [
             Position(
                 self._arenas[index], first + index, name_of(index, tracklet), round(x, 2),
                 round(y, 2), zones[index], round(heading, 1), state == MERGED, tracklet,
@@ -169,7 +189,3 @@ class Pipeline:
             for index, (tracklet, x, y, _, heading, state) in enumerate(tracks.tolist())
             if state
         ]  # fmt: skip
-        publisher.send(
-            "tracks", self._name, frame=head.frame, time_s=head.time_s,
-            captured_ns=head.captured_ns, tracks=positions,
-        )  # fmt: skip

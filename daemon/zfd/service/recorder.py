@@ -7,8 +7,6 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, cast
 
@@ -18,21 +16,22 @@ from zfd.bus.publisher import Publisher
 from zfd.capture.source import SourceInfo
 from zfd.core.errors import ZfdError
 from zfd.core.files import write_json
-from zfd.core.timing import STALL_S, clock_s
+from zfd.core.timing import STALL_S
 from zfd.identity.model import MODEL_FOLDER, copy_model, model_folder, require_training
 from zfd.layouts.accounting import Accountant
 from zfd.layouts.fitting import LayoutChoice
 from zfd.service import wire
+from zfd.service.beginning import begin_recording
 from zfd.service.feed import Feed
 from zfd.service.identity_link import IdentityLink, OwnIdentifier
 from zfd.service.identity_wire import IdentityJob
 from zfd.service.pipeline import Pipeline
 from zfd.service.preparing import measured, prepare, warm_up
 from zfd.service.reporting import Progress, Reporter
-from zfd.store.header import SUMMARY_FILE, VIDEO_FILE, Header
+from zfd.service.window import Window
+from zfd.store.header import SUMMARY_FILE, VIDEO_FILE
 from zfd.store.queueing import QueuedWriter
 from zfd.store.writer import RecordingWriter
-from zfd.tracking.background import to_grey
 from zfd.tracking.recalibration import Recalibrator
 from zfd.tracking.tracker import Tracker
 
@@ -59,7 +58,10 @@ class Recorder:
         job.layout.load()
         if job.learn:
             require_training()
-        self._kind = _crop_kind(job.model)
+        if job.model:
+            from zfd.identity.running import Model
+
+            Model(model_folder(job.model), threads=1)  # refused now if it does not load
         self._stack, self._identity = stack, cast(IdentityLink | None, None)
         self._identifier = (
             stack.enter_context(closing(OwnIdentifier())) if job.model or job.learn else None
@@ -73,31 +75,30 @@ class Recorder:
         opened, samples = feed.survey()
         self.info: SourceInfo = opened.info
         self._live = opened.info.live or opened.paced
-        self.layout, calibration, self.estimated = prepare(job.layout, samples)
+        self._prepared, self._picture = prepare(job.layout, samples), samples[0]
+        self.layout, calibration, self.estimated = self._prepared
         self._tracker = Tracker(self.layout, calibration)
         self._accountant = Accountant(self.layout, timed=self.info.timed)
         self._recalibrator = None
         if self.info.live:
             self._recalibrator = stack.enter_context(closing(Recalibrator(self._tracker, samples)))
-        self._scene = to_grey(calibration.ground) if calibration else samples[0]
 
     def run(self, stop: threading.Event, show: Callable[[Progress], None]) -> Summary:
         """Record. A failure after the first frame is in the summary, and keeps what was stored."""
         info, store, quality = self.info, self._store, QualityTally(self.layout)
-        header = Header(
-            zfd_version=version("zfd"), name=info.name, source=info.addresses, live=info.live,
-            timed=info.timed, started_utc=datetime.now(UTC), settings=self._job.settings,
-        )  # fmt: skip
         try:
-            store.begin(header, self.layout, self._scene, self.estimated)
+            begin_recording(store, info, self._job.settings, self._prepared, self._picture)
             self._note_calibration()
             with closing(QueuedWriter(store, self._live)) as writer:
                 cause = "overload" if self._live else "unreadable"
                 self._identity = self._link_identifier()
                 parts = self._tracker, self._accountant, writer, self._publisher
                 pipeline = Pipeline(
-                    info.name, *parts, cause, self._identity, lambda block, _: quality.add(block)
-                )
+                    info.name, *parts, cause, self._identity, self._recalibrator,
+                    lambda block, _: quality.add(block),
+                )  # fmt: skip
+                if self._live:
+                    self._stack.enter_context(closing(Window(store.folder))).look = pipeline.glance
                 ended = self._pump(pipeline, stop, Reporter(info.name, self._publisher, show))
             self._note_calibration()
             assert store.header
@@ -130,9 +131,8 @@ class Recorder:
             else ()
         )
         job = IdentityJob(folder, len(self._tracker.tracks), self._live, training)
-        link = IdentityLink(
-            job, self._kind, self._identifier.endpoint, self._tracker, 1, self._identifier.is_alive
-        )
+        identifier = self._identifier
+        link = IdentityLink(job, identifier.endpoint, self._tracker, 1, identifier.is_alive)
         return self._stack.enter_context(closing(link))
 
     def _pump(self, pipeline: Pipeline, stop: threading.Event, reporter: Reporter) -> wire.Ended:
@@ -150,8 +150,6 @@ class Recorder:
                 heard_s = time.monotonic()
                 if not self._live or heard_s - head.monotonic_s < wire.STALE_S:
                     pipeline.handle(head, pixels, self._feed.chroma)
-                    if self._recalibrator:
-                        self._recalibrator.offer(pixels, clock_s(head.frame, head.time_s))
             pipeline.commit()
             if reporter.is_due():
                 stalled = time.monotonic() - heard_s > 2 * STALL_S
@@ -173,12 +171,3 @@ class Recorder:
     def _note_calibration(self) -> None:
         if self._tracker.calibration:
             self._store.note_measured(measured(self._tracker.calibration))
-
-
-def _crop_kind(model: Path | None) -> str:
-    """Say how a model wants its fish cut out, and refuse one that does not load."""
-    if model is None:
-        return "crop"
-    from zfd.identity.running import Model
-
-    return Model(model_folder(model), threads=1).card.preparation.kind

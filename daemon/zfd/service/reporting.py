@@ -23,30 +23,39 @@ class Progress(NamedTuple):
     fish_seen: int = 0
 
 
+class RateMeter:
+    """`fps` is the rate over the last second or so."""
+
+    def __init__(self) -> None:
+        self.fps = 0.0
+        self._since_s, self._frames = time.monotonic(), 0
+
+    def count(self, frames: int) -> None:
+        """Take the number of frames so far."""
+        if (elapsed_s := time.monotonic() - self._since_s) >= STATUS_S:
+            self.fps = round((frames - self._frames) / elapsed_s, 1)
+            self._since_s, self._frames = self._since_s + elapsed_s, frames
+
+
 class Reporter:
-    """Paces reports, and works out the frame rate."""
+    """Paces reports."""
 
     def __init__(
         self, tank: str, publisher: Publisher | None, show: Callable[[Progress], None]
     ) -> None:
         self._tank, self._publisher, self._show = tank, publisher, show
-        self._progress_s = 0.0
-        self._status_s, self._status_frames, self._fps = time.monotonic(), 0, 0.0
-        self._next_status_s = self._status_s
+        self._progress_s, self._status_s = 0.0, time.monotonic()
 
     def is_due(self) -> bool:
         """Say whether it is time for `report`."""
-        return time.monotonic() >= min(self._progress_s, self._next_status_s)
+        return time.monotonic() >= min(self._progress_s, self._status_s)
 
     def report(self, progress: Progress) -> None:
         """Show the progress, and publish it if a second has passed or the run has ended."""
         now_s = time.monotonic()
         self._progress_s = now_s + PROGRESS_S
-        if now_s >= self._next_status_s or progress.state == "ended":
-            self._fps = (progress.frames - self._status_frames) / max(now_s - self._status_s, 1e-3)
-            self._status_s, self._status_frames = now_s, progress.frames
-            self._next_status_s = max(self._next_status_s + STATUS_S, now_s + STATUS_S / 2)
+        if now_s >= self._status_s or progress.state == "ended":
+            self._status_s = max(self._status_s + STATUS_S, now_s + STATUS_S / 2)
             if self._publisher:
-                fields = progress._replace(fps=round(self._fps, 1))._asdict()
-                self._publisher.send("status", self._tank, **fields)
-        self._show(progress._replace(fps=self._fps))
+                self._publisher.send("status", self._tank, **progress._asdict())
+        self._show(progress)

@@ -56,7 +56,9 @@ class Sample(msgspec.Struct, frozen=True, tag=True):
 
 
 class Surveyed(msgspec.Struct, frozen=True, tag=True):
-    """All samples are sent."""
+    """All samples are sent. `interval_s` is the time between the frames seen so far."""
+
+    interval_s: float
 
 
 class Frame(msgspec.Struct, frozen=True, tag=True):

@@ -8,6 +8,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -41,6 +42,15 @@ CREATE TABLE IF NOT EXISTS history.minutes (
     found INTEGER, activity_px INTEGER, activity_frames INTEGER, disturbed INTEGER, blind INTEGER,
     light REAL, PRIMARY KEY (minute, setup, arena, segment)
 ) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS history.corrections (
+    id INTEGER PRIMARY KEY, kind TEXT, frame INTEGER, time_s REAL, last_s REAL, track_a INTEGER,
+    track_b INTEGER, fish_a TEXT, fish_b TEXT, stored_a INTEGER, stored_b INTEGER,
+    undone INTEGER DEFAULT 0, written_utc TEXT DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ'))
+);
+CREATE TABLE IF NOT EXISTS history.pieces (
+    id INTEGER PRIMARY KEY, correction INTEGER, tracklet INTEGER, first_frame INTEGER,
+    end_frame INTEGER, fish TEXT
+);
 """
 VIEWS = "".join(
     f"CREATE TEMP VIEW all_{log} AS SELECT * FROM history.{log} UNION ALL SELECT * FROM main.{log}"
@@ -48,6 +58,19 @@ VIEWS = "".join(
     for log in ("events", "names")
 )
 """A row may be in both databases for a moment, or after a crash."""
+NAME_COLUMNS = (
+    *((table, "fish") for table in ("main.names", "history.names", "pieces")),
+    *(("corrections", column) for column in ("fish_a", "fish_b")),
+)
+
+
+class End(NamedTuple):
+    """The last frame stored, its time, and the highest tracklet; −1 in an empty recording."""
+
+    frame: int
+    clock_s: float
+    tracklet: int
+    captured_ns: int
 
 
 def _connect(folder: Path, mode: str) -> sqlite3.Connection:
@@ -98,8 +121,19 @@ def editing(folder: Path) -> Iterator[sqlite3.Connection]:
 
 def rename(connection: sqlite3.Connection, name: str | None, new_name: str | None) -> None:
     """Give every tracklet of one name another."""
-    for database in ("main", "history"):
-        connection.execute(f"UPDATE {database}.names SET fish = ? WHERE fish = ?", (new_name, name))
+    for table, column in NAME_COLUMNS:
+        connection.execute(f"UPDATE {table} SET {column} = ? WHERE {column} = ?", (new_name, name))
+
+
+def read_end(connection: sqlite3.Connection) -> End:
+    """Return where the recording has got to."""
+    ends = (
+        "SELECT * FROM (SELECT last_frame, last_s, last_tracklet, last_ns FROM segments"
+        " UNION ALL SELECT last_frame, last_s, last_tracklet, last_ns FROM blocks)"
+    )
+    last = connection.execute(f"{ends} ORDER BY last_frame DESC").fetchone()
+    (tracklet,) = connection.execute(f"SELECT max(last_tracklet) FROM ({ends})").fetchone()
+    return End(last[0], last[1], tracklet, last[3]) if last else End(-1, -1.0, -1, 0)
 
 
 def insert_block(connection: sqlite3.Connection, setup: int, block: Block) -> None:

@@ -10,48 +10,78 @@ from zfd.layouts.model import Layout
 from zfd.store import journal
 
 SUMS = "frames", "found", "activity_px", "activity_frames", "disturbed", "blind", "light"
+SEALED = "FROM history.minutes WHERE minute >= ? AND minute < ? AND segment < ifnull(?, 1e30)"
 
 
-def unsealed_minutes(
-    connection: sqlite3.Connection, layout: Layout, setup: int, segment: int
-) -> list[tuple[Any, ...]]:
-    """Return rows for the table `minutes`, from the journal's blocks."""
-    totals: dict[int, tuple[float, np.ndarray]] = {}
-    for block in regroup(block for _, block in journal.select_blocks(connection)):
+class MinuteSums:
+    """Gathers rows for the table `minutes` from one segment's blocks."""
+
+    def __init__(self, layout: Layout, setup: int, segment: int) -> None:
+        self._layout, self._setup, self._segment = layout, setup, segment
+        self._totals: dict[int, tuple[float, np.ndarray]] = {}
+
+    def add(self, block: Block) -> Block:
+        """Count a block, and pass it on."""
         minutes, starts = np.unique(block.clock_s() // 60, return_index=True)
-        sums = np.add.reduceat(_by_frame(block, layout), starts)
+        sums = np.add.reduceat(_by_frame(block, self._layout), starts)
         for minute, start, own in zip(minutes.astype(int).tolist(), starts, sums, strict=True):
-            unix_s, earlier = totals.get(minute, (block.frames["captured_ns"][start] / 1e9, 0))
-            totals[minute] = float(unix_s), earlier + own
-    return [
-        (minute, setup, arena, segment, unix_s, *row)
-        for minute, (unix_s, sums) in totals.items()
-        for arena, row in enumerate(sums.tolist())
-    ]
+            first = block.frames["captured_ns"][start] / 1e9, 0
+            unix_s, earlier = self._totals.get(minute, first)
+            self._totals[minute] = float(unix_s), earlier + own
+        return block
+
+    def rows(self) -> list[tuple[Any, ...]]:
+        """Return a row for each arena in each minute so far."""
+        return [
+            (minute, self._setup, arena, self._segment, unix_s, *row)
+            for minute, (unix_s, sums) in self._totals.items()
+            for arena, row in enumerate(sums.tolist())
+        ]
 
 
 def read_minutes(
     connection: sqlite3.Connection, layouts: list[Layout], first: float, end: float
 ) -> np.ndarray:
     """Return minute, setup, arena, Unix time and SUMS, sealed or not, in the order of minutes."""
-    segment, setup = connection.execute(
-        "SELECT min(first_frame), max(setup) FROM blocks"
-    ).fetchone()
-    rows = connection.execute(
-        "SELECT * FROM history.minutes WHERE minute >= ? AND minute < ? AND segment < ifnull(?,"
-        " 1e30)",
-        (first, end, segment),
-    ).fetchall()
-    if setup is not None and setup < len(layouts):
-        rows += [
-            r
-            for r in unsealed_minutes(connection, layouts[setup], setup, segment)
-            if first <= r[0] < end
-        ]
-    table = np.array(rows, float).reshape(-1, 5 + len(SUMS))
+    segment, unsealed = _unsealed(connection, layouts, first, end)
+    rows = connection.execute(f"SELECT * {SEALED}", (first, end, segment)).fetchall()
+    table = np.array(rows + unsealed, float).reshape(-1, 5 + len(SUMS))
     table = table[np.lexsort(table[:, 2::-1].T)]
     starts = np.flatnonzero(np.diff(table[:, :3], axis=0, prepend=-1).any(axis=1))
     return np.column_stack([table[starts][:, [0, 1, 2, 4]], np.add.reduceat(table[:, 5:], starts)])
+
+
+def read_bins(
+    connection: sqlite3.Connection, layouts: list[Layout], first: int, minutes: int, count: int
+) -> np.ndarray:
+    """Return (count, SUMS) over all arenas, for bins of so many minutes from minute `first`."""
+    end = first + minutes * count
+    segment, unsealed = _unsealed(connection, layouts, first, end)
+    totals = ", ".join(f"total({name})" for name in SUMS)
+    rows = connection.execute(
+        f"SELECT minute, {totals} {SEALED} GROUP BY minute", (first, end, segment)
+    ).fetchall()
+    table = np.array(rows + [(r[0], *r[5:]) for r in unsealed], float).reshape(-1, 1 + len(SUMS))
+    bins = np.zeros((count, len(SUMS)))
+    np.add.at(bins, (table[:, 0].astype(int) - first) // minutes, table[:, 1:])
+    return bins
+
+
+def _unsealed(
+    connection: sqlite3.Connection, layouts: list[Layout], first: float, end: float
+) -> tuple[int | None, list[tuple[Any, ...]]]:
+    """Return the journal's first frame, and its rows for the minutes asked for."""
+    segment, setup = connection.execute(
+        "SELECT min(first_frame), max(setup) FROM blocks"
+    ).fetchone()
+    if setup is None or setup >= len(layouts):
+        return segment, []
+    sums = MinuteSums(layouts[setup], setup, segment)
+    for block in regroup(
+        b for _, b in journal.select_blocks(connection, 60 * first, 60 * end + 60)
+    ):
+        sums.add(block)
+    return segment, [row for row in sums.rows() if first <= row[0] < end]
 
 
 def _by_frame(block: Block, layout: Layout) -> np.ndarray:

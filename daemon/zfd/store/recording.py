@@ -4,7 +4,7 @@ import itertools
 import math
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +17,7 @@ from zfd.core.events import Event
 from zfd.core.rows import Block, regroup
 from zfd.layouts.file import read_layout
 from zfd.store import journal, segments, tables
+from zfd.store.corrections import Corrections, read_pieces
 from zfd.store.header import read_header
 from zfd.store.minutes import read_minutes
 
@@ -55,7 +56,7 @@ class Recording:
         """Yield `minutes`, after an empty table."""
         if not self.header.timed:
             raise ZfdError(f"{self.folder} has no times, and so no minutes; record it with --fps")
-        with self._snapshot() as connection:
+        with self.snapshot() as connection:
             sums = read_minutes(connection, self.layouts, start_s // 60, end_s / 60)
         table = tables.minute_table(sums[sums[:, 1] < len(self.layouts)], self.layouts)
         yield from (table.slice(0, 0), table)
@@ -87,44 +88,68 @@ class Recording:
         """Yield the events, or those of one kind, in time order."""
         of_kind = "AND kind = :kind" if kind else ""
         of_kind += f" AND {journal.IS_RARE}" if kind and kind not in journal.COMMON_KINDS else ""
-        with self._snapshot() as connection:
+        with self.snapshot() as connection:
+            corrections = Corrections(connection, self.header)
             for (body,) in connection.execute(
                 "SELECT body FROM all_events WHERE clock_s >= :start AND clock_s < :end"
                 f" {of_kind} ORDER BY clock_s, id",
                 {"start": start_s, "end": end_s, "kind": kind},
             ):
-                yield msgspec.json.decode(body, type=Event)
+                yield corrections.correct_event(msgspec.json.decode(body, type=Event))
+
+    def latest_events(
+        self, start_s: float, end_s: float, count: int, kinds: Collection[str] | None = None
+    ) -> list[Event]:
+        """Return a span's last events, or its last of some kinds, newest first."""
+        of_kinds = f"AND kind IN ({', '.join('?' * len(kinds))})" if kinds else ""
+        if kinds and not set(kinds) & set(journal.COMMON_KINDS):
+            of_kinds += f" AND {journal.IS_RARE}"
+        with self.snapshot() as connection:
+            corrections = Corrections(connection, self.header)
+            rows = connection.execute(
+                f"SELECT body FROM all_events WHERE clock_s >= ? AND clock_s < ? {of_kinds}"
+                " ORDER BY clock_s DESC, id DESC LIMIT ?",
+                (start_s, end_s, *(kinds or ()), count),
+            )
+            return [corrections.correct_event(msgspec.json.decode(b, type=Event)) for (b,) in rows]
 
     def blocks(self, start_s: float = 0, end_s: float = math.inf) -> Iterator[tuple[int, Block]]:
-        """Yield the rows in time order, each block with the index of its setup and layout."""
+        """Yield the corrected rows in time order, each block with the index of its setup."""
         if not self.header.timed and (start_s, end_s) != (0, math.inf):
             raise ZfdError(f"{self.folder} has no times to choose by; record it with --fps")
-        for setup, block in self._all_blocks(start_s, end_s):
-            if len((part := block.between(start_s, end_s)).frames):
-                yield setup, part
+        yield from self.clocked_blocks(start_s, end_s)
+
+    def clocked_blocks(self, start_s: float, end_s: float) -> Iterator[tuple[int, Block]]:
+        """Yield `blocks`, choosing frames that have no times by their nominal ones."""
+        with self.snapshot() as connection:
+            corrections = Corrections(connection, self.header)
+            for setup, block in self._stored_blocks(connection, start_s, end_s):
+                if len((part := block.between(start_s, end_s)).frames):
+                    yield setup, corrections.correct_block(setup, part)
 
     def names(self, block: Block) -> dict[int, str | None]:
         """Return the final names of a block's tracklets. A user's word outlasts a model's."""
-        tracklets = tables.tracklets_in(block)
-        with self._snapshot() as connection:
-            return dict(
+        tracklets = tables.tracklets_in(block).tolist()
+        with self.snapshot() as connection:
+            pieces = read_pieces(connection, tracklets)
+            return {number: piece.fish for number, piece in pieces.items()} | dict(
                 connection.execute(
                     "SELECT tracklet, fish FROM all_names"
-                    f" WHERE tracklet IN ({', '.join(map(str, tracklets.tolist()))})"
+                    f" WHERE tracklet IN ({', '.join(map(str, tracklets))})"
                     " ORDER BY origin = 'user', id"
                 )
             )
 
     def fish_names(self) -> list[str]:
         """Return every name that a tracklet has had."""
-        with self._snapshot() as connection:
+        with self.snapshot() as connection:
             found = connection.execute("SELECT DISTINCT fish FROM all_names WHERE fish NOT NULL")
             return [name for (name,) in found]
 
     def spans_s(self) -> dict[int, tuple[float, float]]:
         """Return the time of the first and the last frame of each setup that has frames."""
         extent = "SELECT setup, first_s, last_s FROM"
-        with self._snapshot() as connection:
+        with self.snapshot() as connection:
             found = connection.execute(
                 f"SELECT setup, min(first_s), max(last_s) FROM ({extent} segments UNION ALL"
                 f" {extent} blocks) WHERE setup < ? GROUP BY setup",
@@ -132,25 +157,27 @@ class Recording:
             )
             return {setup: (first_s, last_s) for setup, first_s, last_s in found}
 
-    def _all_blocks(self, start_s: float, end_s: float) -> Iterator[tuple[int, Block]]:
-        with self._snapshot() as connection:
-            for first_frame, setup in connection.execute(
-                "SELECT first_frame, setup FROM segments WHERE last_s >= ? AND first_s < ?"
-                " AND setup < ? ORDER BY first_frame",
-                (start_s, end_s, len(self.layouts)),
-            ).fetchall():
-                layout = self.layouts[setup]
-                counts = len(layout.track_arenas()), len(layout.arenas)
-                for block in segments.read_segment(self.folder, first_frame, *counts):
-                    yield setup, block
-            # A new layout seals the journal, so its blocks all have one setup.
-            unsealed = journal.select_blocks(connection, start_s, end_s)
-            for setup, group in itertools.groupby(unsealed, lambda item: item[0]):
-                if setup < len(self.layouts):
-                    yield from ((setup, b) for b in regroup(block for _, block in group))
+    def _stored_blocks(
+        self, connection: sqlite3.Connection, start_s: float, end_s: float
+    ) -> Iterator[tuple[int, Block]]:
+        for first_frame, setup in connection.execute(
+            "SELECT first_frame, setup FROM segments WHERE last_s >= ? AND first_s < ?"
+            " AND setup < ? ORDER BY first_frame",
+            (start_s, end_s, len(self.layouts)),
+        ).fetchall():
+            layout = self.layouts[setup]
+            counts = len(layout.track_arenas()), len(layout.arenas)
+            for block in segments.read_segment(self.folder, first_frame, *counts):
+                yield setup, block
+        # A new layout seals the journal, so its blocks all have one setup.
+        unsealed = journal.select_blocks(connection, start_s, end_s)
+        for setup, group in itertools.groupby(unsealed, lambda item: item[0]):
+            if setup < len(self.layouts):
+                yield from ((setup, b) for b in regroup(block for _, block in group))
 
     @contextmanager
-    def _snapshot(self) -> Iterator[sqlite3.Connection]:
+    def snapshot(self) -> Iterator[sqlite3.Connection]:
+        """Give the databases as they are now."""
         try:
             with closing(journal.open_snapshot(self.folder)) as connection:
                 yield connection

@@ -3,10 +3,11 @@
 import sqlite3
 from pathlib import Path
 
+from zfd.core.rows import regroup
 from zfd.layouts.model import Layout
 from zfd.store import journal
 from zfd.store.header import segment_paths
-from zfd.store.minutes import unsealed_minutes
+from zfd.store.minutes import MinuteSums
 
 
 def seal(connection: sqlite3.Connection, folder: Path, layout: Layout, first_track: int) -> None:
@@ -19,10 +20,13 @@ def seal(connection: sqlite3.Connection, folder: Path, layout: Layout, first_tra
         return
     from zfd.store.segments import write_segment  # Arrow is 50 MB that start-up can do without
 
-    write_segment(folder, extent[0], first_track, (b for _, b in journal.select_blocks(connection)))
-    minutes = unsealed_minutes(connection, layout, extent[4], extent[0])
+    minutes = MinuteSums(layout, extent[4], extent[0])
+    blocks = regroup(block for _, block in journal.select_blocks(connection))
+    write_segment(folder, extent[0], first_track, map(minutes.add, blocks))
     with connection:
-        connection.executemany(f"REPLACE INTO history.minutes VALUES (?{', ?' * 11})", minutes)
+        connection.executemany(
+            f"REPLACE INTO history.minutes VALUES (?{', ?' * 11})", minutes.rows()
+        )
         for log in ("events", "names"):
             connection.execute(f"REPLACE INTO history.{log} SELECT * FROM main.{log}")
     with connection:

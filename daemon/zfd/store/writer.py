@@ -1,6 +1,5 @@
 """Making a recording and appending to it."""
 
-import fcntl
 import os
 import sqlite3
 import zlib
@@ -21,6 +20,7 @@ from zfd.core.timing import clock_s
 from zfd.layouts.file import layout_text, read_layout
 from zfd.layouts.model import Layout
 from zfd.store import journal, sealing
+from zfd.store.folders import claim_folder
 from zfd.store.header import (
     HEADER_FILE,
     LAYOUT_FILE,
@@ -31,6 +31,7 @@ from zfd.store.header import (
     Setup,
     read_header,
 )
+from zfd.store.journal import End
 
 SEGMENT_S = 3600.0
 
@@ -44,15 +45,6 @@ class Naming(NamedTuple):
     origin: str
 
 
-class End(NamedTuple):
-    """The last frame stored, its time, and the highest tracklet; −1 in an empty recording."""
-
-    frame: int
-    clock_s: float
-    tracklet: int
-    captured_ns: int
-
-
 class RecordingWriter:
     """The one process that may append to a folder. Use it from one thread at a time."""
 
@@ -64,17 +56,13 @@ class RecordingWriter:
         self.folder, self._keep_s = folder, keep_s
         self._layouts: list[Layout] = []
         self._made = not folder.exists()
-        try:
-            if not self._made and not folder.is_dir():
-                raise ZfdError(f"{folder} is a file; a recording needs a new folder")
-            folder.mkdir(parents=True, exist_ok=True)
-            self._lock = os.open(folder, os.O_RDONLY)
-        except OSError as error:
-            raise ZfdError(f"cannot write to {folder}: {error.strerror}") from None
+        if not self._made and not folder.is_dir():
+            raise ZfdError(f"{folder} is a file; a recording needs a new folder")
+        self._lock = claim_folder(folder, "another zfd is recording there")
         self.header: Header | None = None
         self._journal: sqlite3.Connection | None = None
         try:
-            self._claim(append)
+            self._take_over(append)
         except BaseException:
             os.close(self._lock)
             raise
@@ -148,13 +136,7 @@ class RecordingWriter:
     def end(self) -> End:
         """Return where the recording has got to, for a writer that is to carry it on."""
         assert self._journal
-        ends = (
-            "SELECT * FROM (SELECT last_frame, last_s, last_tracklet, last_ns FROM segments"
-            " UNION ALL SELECT last_frame, last_s, last_tracklet, last_ns FROM blocks)"
-        )
-        last = self._journal.execute(f"{ends} ORDER BY last_frame DESC").fetchone()
-        (tracklet,) = self._journal.execute(f"SELECT max(last_tracklet) FROM ({ends})").fetchone()
-        return End(last[0], last[1], tracklet, last[3]) if last else End(-1, -1.0, -1, 0)
+        return journal.read_end(self._journal)
 
     def append(self, block: Block | None, events: list[Event], names: list[Naming]) -> None:
         """Add rows, events and names, all or none of them."""
@@ -214,11 +196,7 @@ class RecordingWriter:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _claim(self, append: bool) -> None:
-        try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise ZfdError(f"{self.folder}: another zfd is recording there") from None
+    def _take_over(self, append: bool) -> None:
         recorded = (self.folder / HEADER_FILE).exists()
         if append and recorded:
             self.header = read_header(self.folder)

@@ -1,0 +1,124 @@
+// A tank's picture, with its layout and its fish drawn over it.
+import { fill, h } from "./dom.js";
+import { ROLE_COLOURS, colour, labelPlace, parts, path, points } from "./shapes.js";
+import { lasting } from "./words.js";
+
+const STALE_S = 3;
+const MOST_LABELS = 40;
+const FONT = "system-ui, sans-serif";
+
+export async function loadPicture(source) {
+  if (source instanceof Blob) return createImageBitmap(source);
+  const picture = h("img", { src: source });
+  await picture.decode();
+  return picture;
+}
+
+const nameColours = new Map();
+
+/** A fish keeps its colour by its name, or else by its track. */
+export function fishColour({ fish, track }) {
+  if (!fish) return colour(track - 1);
+  if (!nameColours.has(fish)) nameColours.set(fish, nameColours.size);
+  return colour(nameColours.get(fish));
+}
+
+export class Stage {
+  constructor(label) {
+    this.canvas = h("canvas", { role: "img", "aria-label": label });
+    this.caption = h("figcaption");
+    this.element = h("figure.stage", {}, this.canvas, this.caption);
+    new ResizeObserver(() => this.scene && this.draw(this.scene)).observe(this.canvas);
+  }
+
+  widthPx() {
+    return Math.max(Math.round(this.canvas.clientWidth * devicePixelRatio), 400);
+  }
+
+  /** Grey the picture out, with the reason; or show it as it is. */
+  stale(reason) {
+    this.element.classList.toggle("stale", Boolean(reason));
+    fill(this.caption, reason);
+  }
+
+  /** Show what the route `live` gave. A finished recording has no picture that could be stale. */
+  async showLive(live, finished, more = {}) {
+    if (!live.picture) return this.stale("No picture yet");
+    const old = live.age_s > STALE_S ? `No new picture for ${lasting(live.age_s)}` : "";
+    const picture = await loadPicture(live.picture);
+    this.draw({ picture, size: live.size_px, shift: live.shift_px, fish: live.tracks, ...more });
+    this.stale(live.age_s == null && !finished ? "No live picture" : old);
+  }
+
+  /** `fish` have x_px, y_px, track, and perhaps `fish`, a `trail` and `marked`. */
+  draw(scene) {
+    const { picture, size, shift = [0, 0], setup, heat, fish = [], labels = true } = (this.scene = scene);
+    this.canvas.style.setProperty("--shape", size[0] / size[1]);
+    const width = Math.round(this.canvas.clientWidth * devicePixelRatio) || size[0];
+    Object.assign(this.canvas, { width, height: Math.round((width * size[1]) / size[0]) });
+    const pen = this.canvas.getContext("2d");
+    const unit = (size[0] / width) * devicePixelRatio;
+    pen.scale(width / size[0], width / size[0]);
+    pen.drawImage(picture, -shift[0], -shift[1], ...size);
+    if (heat) pen.drawImage(heat.picture, 0, 0, ...heat.size);
+    pen.translate(0.5, 0.5);
+    pen.lineJoin = pen.lineCap = "round";
+    if (String(setup?.layout.size_px) === String(size)) drawLayout(pen, setup, unit);
+    for (const each of fish) drawFish(pen, each, unit, labels && fish.length <= MOST_LABELS, setup?.length_px);
+  }
+
+  /** The place in the picture of a click. */
+  placeOf(event) {
+    const scale = this.scene.size[0] / this.canvas.clientWidth;
+    return [event.offsetX * scale, event.offsetY * scale];
+  }
+}
+
+function stroke(pen, outline, ink, width, unit) {
+  for (const [style, extra] of [["#0008", 1.5], [ink, 0]]) {
+    Object.assign(pen, { strokeStyle: style, lineWidth: (width + extra) * unit });
+    pen.stroke(outline);
+  }
+}
+
+function tag(pen, text, x, y, ink, unit, centred) {
+  pen.font = `600 ${12 * unit}px ${FONT}`;
+  const width = pen.measureText(text).width + 10 * unit;
+  const most = pen.canvas.width / pen.getTransform().a - width;
+  const [left, top] = [Math.min(Math.max(centred ? x - width / 2 : x, 0), most), Math.max(y, 0)];
+  pen.beginPath();
+  pen.roundRect(left, top, width, 18 * unit, 4 * unit);
+  pen.fillStyle = "#10161dd0";
+  pen.fill();
+  pen.fillStyle = ink;
+  pen.fillText(text, left + 5 * unit, top + 13 * unit);
+}
+
+function drawLayout(pen, { layout, turn: [[a, c, e], [b, d, f]] }, unit) {
+  const back = new DOMMatrix([a, b, c, d, e, f]).inverse();
+  const drawn = parts(layout).filter(({ shape }) => points(shape).length);
+  for (const { role, shape } of drawn) {
+    const outline = new Path2D();
+    outline.addPath(new Path2D(path(shape)), back);
+    stroke(pen, outline, ROLE_COLOURS[role], 1.2, unit);
+  }
+  const named = drawn.filter(({ role, shape }) => shape.name && (role !== "arena" || layout.arena.length > 1));
+  for (const { role, shape } of named.length > MOST_LABELS ? [] : named) {
+    const [x, y, centred] = labelPlace(shape);
+    const place = back.transformPoint({ x: x + 4 * unit * !centred, y: y + 4 * unit });
+    tag(pen, shape.name, place.x, place.y, ROLE_COLOURS[role], unit, centred);
+  }
+}
+
+function drawFish(pen, fish, unit, labelled, lengthPx) {
+  const { x_px: x, y_px: y, trail = [], marked } = fish;
+  const [ink, reach] = [fishColour(fish), Math.max((lengthPx ?? 0) / 2, 12 * unit)];
+  const ring = (radius) => new Path2D(path({ circle: [x, y, radius] }));
+  if (trail.length > 1) stroke(pen, new Path2D(path({ line: trail })), ink, 2, unit);
+  stroke(pen, ring(1.8 * unit), ink, 3.6, unit);
+  if (marked) stroke(pen, ring(1.2 * reach), "#fff", 2, unit);
+  if (labelled || marked) {
+    const text = fish.fish ?? String(fish.track);
+    tag(pen, text, x + 0.3 * reach, y - 0.4 * reach - 18 * unit, `color-mix(in srgb, ${ink} 75%, #fff)`, unit);
+  }
+}
