@@ -139,9 +139,10 @@ def _with_events(
     """Yield each block, with headings, and the events still to be told; the caller takes them."""
     events: deque[Event] = deque()
     if recording := tracked.recording:
-        own_s = max(span_s[0], tracked.first_s), min(span_s[1], tracked.last_s + STALL_S)
-        own_s = own_s if recording.header.timed else (0, math.inf)
-        found = (event for kind in RETOLD for event in recording.read_events(*own_s, kind))
+        start_s, end_s = max(span_s[0], tracked.first_s), min(span_s[1], tracked.last_s + STALL_S)
+        if not recording.header.timed:
+            start_s, end_s = 0, math.inf
+        found = (event for kind in RETOLD for event in recording.read_events(start_s, end_s, kind))
         events.extend(sorted(found, key=lambda event: event.frame))
     last: Block | None = None
     for block in tracked.blocks(*span_s):
