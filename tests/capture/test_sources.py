@@ -1,8 +1,13 @@
+import os
+import struct
+import zlib
+
 import cv2
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 from tests.footage import numbered_frames, write_video
 from zfd.capture.address import source_name, without_secrets
@@ -90,6 +95,61 @@ def test_unreadable_image_is_named_and_leaves_a_gap(tmp_path):
         cv2.imwrite(str(tmp_path / f"{index}.png"), frame)
     (tmp_path / "1.png").write_bytes(b"")
     assert read(tmp_path, fps=1) == ([0, 2], [0, 2], ["skipped 1 unreadable image(s): 1.png"])
+
+
+@pytest.mark.parametrize("kind", ["u1", "<u2", ">u2", "f4", "rgb"])
+def test_tiff_stacks_give_every_page(kind, tmp_path):
+    for name, first in (("a1.tif", 0), ("a2.TIFF", 9)):
+        frames = numbered_frames(9, first)
+        frames = np.stack([frames] * 3, -1) if kind == "rgb" else frames.astype(kind)
+        one, *rest = map(Image.fromarray, frames)
+        pages, packing = [*rest, one.resize((24, 16))], "tiff_lzw" if kind == "u1" else None
+        one.save(tmp_path / name, save_all=True, append_images=pages, compression=packing)
+    assert read(tmp_path, fps=1) == (list(range(18)), list(range(18)), [])
+
+
+def test_truncated_stack_keeps_its_pages_and_says_so(tmp_path):
+    cv2.imwritemulti(str(stack := tmp_path / "a.tif"), list(numbered_frames(20)))
+    os.truncate(stack, stack.stat().st_size // 2)
+    numbers, _, (note,) = read(stack)
+    assert numbers[:9] == list(range(9))
+    assert f"a.tif page {len(numbers) + 1}" in note
+
+
+def test_stack_that_hides_its_later_images_is_refused(tmp_path):
+    first = Image.fromarray(numbered_frames(1)[0])
+    first.save(tmp_path / "a.tif", description="ImageJ=1.54f\nimages=9000\nframes=9000\n")
+    with pytest.raises(ZfdError, match="only 1 of its 9000 images"):
+        read(tmp_path / "a.tif")
+
+
+def test_pixel_that_is_not_a_number_spoils_no_other(tmp_path):
+    for index, frame in enumerate(numbered_frames(3).astype(np.float32) / 255):
+        frame[0, 0] = np.nan
+        cv2.imwrite(str(tmp_path / f"{index}.tif"), frame)
+    assert read(tmp_path)[0] == [0, 1, 2]
+
+
+def test_odd_file_among_images_is_refused_or_skipped_by_name(tmp_path):
+    for index, frame in enumerate(numbered_frames(3)):
+        cv2.imwrite(str(tmp_path / f"{index}.png"), frame)
+    os.mkfifo(tmp_path / "pipe.png")
+    odd, content = tmp_path / "1.png", (tmp_path / "1.png").read_bytes()
+    os.truncate(odd, 20 << 30)
+    assert read(tmp_path)[::2] == ([0, 2], ["skipped 1 unreadable image(s): 1.png"])
+    header = b"IHDR" + struct.pack(">II", 30_000, 30_000) + content[24:29]
+    odd.write_bytes(content[:12] + header + struct.pack(">I", zlib.crc32(header)) + content[33:])
+    with pytest.raises(ZfdError, match=r"1\.png: the picture is 30000×30000"):
+        read(tmp_path)
+    cv2.imwrite(str(odd), numbered_frames(1)[0, :48])
+    with pytest.raises(ZfdError, match=r"1\.png is 96×48, but the first image is 96×64"):
+        read(tmp_path)
+
+
+def test_unfinished_playlist_is_not_waited_for(tmp_path):
+    (tmp_path / "a.m3u8").write_text("#EXTM3U\n#EXT-X-TARGETDURATION:100\n#EXTINF:2,\nnone.ts\n")
+    with pytest.raises(ZfdError, match=r"a\.m3u8"):
+        read(tmp_path / "a.m3u8")
 
 
 @pytest.mark.parametrize(("name", "codec"), [("a.avi", "mjpeg"), ("a.mkv", "ffv1")])

@@ -1,5 +1,6 @@
 """From what the user typed to an open source."""
 
+import os
 from pathlib import Path
 
 from natsort import natsorted, ns
@@ -26,7 +27,12 @@ def open_source(addresses: list[str], fps: float | None, paced: bool = False) ->
     paths = in_natural_order([Path(address).absolute() for address in addresses])
     for path in paths:
         if not is_stored(path):
-            raise ZfdError(f"{path}: no such file or folder")
+            reason = (
+                "a pipe or device cannot be read"
+                if os.access(path, os.F_OK)
+                else "no such file or folder"
+            )
+            raise ZfdError(f"{path}: {reason}")
     if len({path.resolve() for path in paths}) < len(paths):
         raise ZfdError("the same file is given twice")
     images = [image for path in paths for image in _images_in(path)]
@@ -63,7 +69,8 @@ def _is_image(path: Path) -> bool:
 def _images_in(path: Path) -> list[Path]:
     if path.is_file():
         return [path] if _is_image(path) else []
-    images = [file for file in path.iterdir() if _is_image(file) and file.name[0] != "."]
+    named = (file for file in path.iterdir() if _is_image(file) and file.name[0] != ".")
+    images = [file for file in named if file.is_file() or not file.exists()]  # a dead link is a gap
     if not images:
         raise ZfdError(f"{path}: the folder holds no images; give videos as files, not by folder")
     return in_natural_order(images)

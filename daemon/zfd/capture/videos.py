@@ -100,7 +100,8 @@ class VideoFiles:
 def _open(address: str) -> Video:
     if is_url(address):
         return Video(for_ffmpeg(address), without_secrets(address), timeout=TIMEOUT_S)
-    return Video(f"file:{address}", address)
+    # FFmpeg would wait for an unfinished playlist to grow.
+    return Video(f"file:{address}", address, container_options={"max_reload": "0"})
 
 
 def _first_picture(video: Video) -> Picture:

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from zfd.capture.images import read_image
 from zfd.capture.opening import IMAGE_SUFFIXES, in_natural_order
+from zfd.capture.stills import read_image
 from zfd.core.arrays import Array
 from zfd.core.errors import ZfdError
 from zfd.identity.preparation import prepare_photo
