@@ -1,5 +1,6 @@
 """What is kept of each input once it is measured, and what its reader must be told."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -30,6 +31,7 @@ class Result:
     name: str
     tool: str
     notes: tuple[str, ...]
+    passed_over: tuple[str, ...]
     layout: Layout
     assay: Assay | None
     limits: Thresholds
@@ -64,6 +66,7 @@ def analyse_input(tracked: Tracked, settings: Settings) -> Result:
     return Result(
         name=tracked.name, tool=tracked.tool, notes=tracked.notes, layout=tracked.layout,
         assay=measures.assay, limits=measures.limits, timing=measures.timing,
+        passed_over=tracked.passed_over,
         length_known=bool(tracked.length_px or settings.body_length), in_cm=tracked.in_cm,
         tables=tabulate(tracked.name, measures), quality=measures.quality, scene=scene,
         path_s=measures.path_s - measures.timing.zero_s, path_px=measures.path_px[..., used],
@@ -77,6 +80,15 @@ def cautions(results: list[Result]) -> list[str]:
         for caution, who in _cautions(result):
             found.setdefault(caution, []).append(who)
     said = [f"{caution}: {some(whos)}." for caution, whos in found.items()]
+    if passed := [
+        name for names in dict.fromkeys(r.passed_over for r in results) for name in names
+    ]:
+        said.append(
+            f"No positions were recognised in these, which were passed over: {some(passed)}."
+        )
+    readings = Counter(tool for tool, _ in {(r.tool, r.notes[0]) for r in results if r.notes})
+    if uneven := [tool for tool, count in readings.items() if count > 1]:
+        said.append(f"The {some(uneven)} files do not all follow one body point; see the methods.")
     if unscaled := [result.name for result in results if result.unit == "px"]:
         which = f" for {some(unscaled)}" * (len(unscaled) < len(results))
         said.append(f"Lengths are in pixels{which}; for cm, give --px-per-cm or --width-cm.")

@@ -6,7 +6,12 @@ import sys
 import typer
 
 from zfd.cli import (
+    analyze,
+    batch,
+    cluster,
+    compare,
     demo,
+    doctor,
     explain,
     export,
     fish,
@@ -17,12 +22,14 @@ from zfd.cli import (
     model,
     protocol,
     record,
+    replay,
     retrain,
     serve,
     simulate,
     status,
     summary,
     train,
+    view,
     watch,
 )
 from zfd.core.errors import ZfdError
@@ -35,10 +42,16 @@ app = typer.Typer(
 )
 for command in (
     record.record,
+    view.view,
     export.export,
+    analyze.analyze,
+    compare.compare,
+    cluster.cluster,
+    batch.batch,
     summary.summary,
     inspect.inspect,
     watch.watch,
+    replay.replay,
     serve.serve,
     status.status,
     keys.keys,
@@ -49,6 +62,7 @@ for command in (
     explain.explain,
     simulate.simulate,
     demo.demo,
+    doctor.doctor,
 ):
     app.command()(command)
 app.add_typer(layout.app, name="layout")

@@ -30,4 +30,6 @@ class Trace:
     px_per_cm: float | None = None
     body_length: float | None = None
     notes: tuple[str, ...] = ()
-    """What a methods section must say about how the file was read."""
+    """What a methods section must say about how the file was read; first, what a position is."""
+    passed_over: tuple[str, ...] = ()
+    """Files beside this one, and like it, in which no positions were recognised."""

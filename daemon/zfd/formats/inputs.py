@@ -4,6 +4,7 @@ import mimetypes
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
 import cv2
@@ -47,11 +48,12 @@ def open_inputs(
     stems = Counter(_stem(path) for path in found)
     prefixes = {p: f"{p.absolute().parent.name}/" * (stems[_stem(p)] > 1) for p in found}
     recordings = [path for path in found if _is_recording(path)]
-    files = [path for path in found if path not in set(recordings)] if recordings else found
+    files = [path for path in found if not _is_recording(path)]
 
     def traces() -> Iterator[Trace]:
-        for path in files:
-            yield from (replace(t, name=prefixes[path] + t.name) for t in read_traces(path))
+        # The files of one trial's animals are joined if they are read together.
+        for (prefix, _), paths in groupby(files, lambda path: (prefixes[path], path.parent)):
+            yield from (replace(t, name=prefix + t.name) for t in read_traces(*paths))
 
     def inputs() -> Iterator[Tracked]:
         for path in recordings:

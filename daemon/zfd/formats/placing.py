@@ -163,6 +163,7 @@ def _tracked(
     return Tracked(
         name=trace.name, tool=trace.tool, timed=trace.times_s is not None or bool(fps), read=read,
         layout=structs.replace(layout, arenas=arenas, px_per_cm=scale), notes=notes,
+        passed_over=trace.passed_over,
         first_s=0.0, last_s=float(whole.clock_s()[-1]), names=lambda _: names,
         fish_names=tuple(dict.fromkeys(name for name in names.values() if name)),
         length_px=trace.body_length and trace.body_length * canvas.scale,

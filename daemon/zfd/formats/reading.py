@@ -26,7 +26,6 @@ SUFFIXES = (
 """What is opened in a folder. Of a trial that is there in two forms, the earlier is taken."""
 HIDDEN = ".", "~$", "__MACOSX"
 MAX_FILES = 200_000
-LISTED_FILES = 10
 
 Files = dict[Path, Callable[[], bytes]]
 Found = list[tuple[Path, Part]]
@@ -124,19 +123,8 @@ def _read_folder(folder: Path, files: Files, in_archive: bool = False) -> Found:
     if not found:
         example = f" ({next(iter(passed.values()))})" if passed else ""
         raise NoTable(f"{folder} is no recording and holds no traces{example}")
-    alike = [p.name for p in passed if (p.parent, p.suffix.lower()) in kinds_read]
-    return _noting(found, alike)
-
-
-def _noting(found: Found, passed: list[str]) -> Found:
-    if not passed:
-        return found
-    listed = ", ".join(passed[:LISTED_FILES]) + " and others" * (len(passed) > LISTED_FILES)
-    note = f"Files in which no positions were recognised were passed over: {listed}."
-    return [
-        (folder, part._replace(trace=replace(part.trace, notes=(*part.trace.notes, note))))
-        for folder, part in found
-    ]
+    alike = tuple(p.name for p in passed if (p.parent, p.suffix.lower()) in kinds_read)
+    return [(at, part._replace(trace=replace(part.trace, passed_over=alike))) for at, part in found]
 
 
 def _worth_opening(path: Path, folder: Path) -> bool:

@@ -36,6 +36,7 @@ class Tracked:
     recording: Recording | None = None
     measured: Measured | None = None
     notes: tuple[str, ...] = ()
+    passed_over: tuple[str, ...] = ()
 
     def blocks(self, start_s: float = 0, end_s: float = math.inf) -> Iterator[Block]:
         """Yield the rows with start_s ≤ time_s < end_s, in time order."""
