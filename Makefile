@@ -32,8 +32,9 @@ $(BIN)/uv:
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check 'uv>=0.14,<1'
 
+# The demo learns its fish's names.
 .venv/demo: pyproject.toml | $(BIN)/uv
-	$(INSTALL) --editable .
+	$(INSTALL) --editable '.[train]'
 	touch $@
 
 .venv/everything: pyproject.toml | $(BIN)/uv
