@@ -1,6 +1,7 @@
 """Making, listing and undoing corrections."""
 
 import math
+import sqlite3
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -87,7 +88,7 @@ def swap(recording: Recording, time_s: float, track_a: int, track_b: int) -> int
         connection.executemany(
             "INSERT INTO pieces (correction, tracklet, first_frame, end_frame, fish)"
             " VALUES (?, ?, ?, ?, ?)",
-            [(number, earlier.get(p.tracklet, p).tracklet, *p[1:]) for p in pieces],
+            [(number, *_as_stored(connection, piece, earlier)) for piece in pieces],
         )
     return int(number)
 
@@ -109,6 +110,19 @@ def undo(folder: Path, number: int) -> None:
             "UPDATE corrections SET undone = 1 WHERE id = ? AND NOT undone", (number,)
         ).rowcount:
             raise ZfdError(f"there is no correction {number}")
+
+
+def _as_stored(connection: sqlite3.Connection, piece: Piece, earlier: dict[int, Piece]) -> Piece:
+    """Return a piece of its stored tracklet. An open one ends where another correction starts."""
+    piece = piece._replace(tracklet=earlier.get(piece.tracklet, piece).tracklet)
+    if piece.end_frame < LAST_FRAME:
+        return piece
+    (following,) = connection.execute(
+        "SELECT min(first_frame) FROM pieces JOIN corrections ON corrections.id = correction"
+        " WHERE tracklet = ? AND first_frame > ? AND NOT undone",
+        piece[:2],
+    ).fetchone()
+    return piece._replace(end_frame=following or LAST_FRAME)
 
 
 def _exchanged_names(

@@ -103,8 +103,8 @@ def _dark_by_picture(light: Array) -> Array:
 
 def _outages(recording: Recording, start_s: float, end_s: float) -> list[Outage]:
     resumed_s = np.array([e.time_s for e in recording.read_events(start_s, kind="resumed")], float)
-    (earlier,) = recording.latest_events(0, start_s, 1, kinds=("outage", "resumed")) or [None]
-    begun = [earlier] if earlier and earlier.kind == "outage" else []
+    earlier = recording.latest_events(0, start_s, 1, kinds=("outage", "resumed"))
+    begun = [event for event in earlier if event.kind == "outage"]
     outages = []
     for event in [*begun, *recording.read_events(start_s, end_s, "outage")]:
         index = int(resumed_s.searchsorted(event.time_s or 0))

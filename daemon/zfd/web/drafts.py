@@ -104,8 +104,12 @@ def _even_plate(plate: Plate, width: int, height: int) -> Layout:
     left, top = (width - pitch * (plate.columns - 1)) / 2, (height - pitch * (plate.rows - 1)) / 2
     wells = []
     for row, column in np.ndindex(plate.rows, plate.columns):
-        x, y, radius = (round(v, 1) for v in (left + column * pitch, top + row * pitch, 0.42 * pitch))
-        wells.append(Arena(name=f"{chr(ord('A') + row)}{column + 1}", fish=1, circle=(x, y, radius)))
+        x, y, radius = (
+            round(v, 1) for v in (left + column * pitch, top + row * pitch, 0.42 * pitch)
+        )
+        wells.append(
+            Arena(name=f"{chr(ord('A') + row)}{column + 1}", fish=1, circle=(x, y, radius))
+        )
     scale = round(pitch / plate.pitch_cm, 3) if plate.pitch_cm else None
     return Layout(name=plate.name, px_per_cm=scale, arenas=tuple(wells))
 

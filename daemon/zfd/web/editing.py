@@ -81,8 +81,8 @@ def desk(tank: NamedTank, tanks: AllTanks) -> Desk:
         draft = Draft(content_of(Layout()), f"{error}. This is a fresh layout in its place.")
     presets = [name for name in PRESETS if name != "plate-RxC"]
     return Desk(
-        draft, revision, str(file), jpeg_url(picture, WIDTHS_PX[-1]), size_of(picture), drawing.fish,
-        presets, sorted(saved_layouts(tanks)), sharers, tank.served,
+        draft, revision, str(file), jpeg_url(picture, WIDTHS_PX[-1]), size_of(picture),
+        drawing.fish, presets, sorted(saved_layouts(tanks)), sharers, tank.served,
     )  # fmt: skip
 
 

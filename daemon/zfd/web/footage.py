@@ -1,6 +1,7 @@
 """Single frames of a recording's footage, in any order."""
 
 import itertools
+import math
 import threading
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -18,6 +19,8 @@ from zfd.store.header import VIDEO_FILE
 from zfd.store.recording import Recording
 
 SAME_TIME_S = 5e-4
+NEAR_S = 0.1
+"""A saved video may lack frames; one this little later stands in."""
 READ_ON_S = 2.0
 """A frame this little ahead is reached by decoding on, and any other by seeking."""
 
@@ -60,7 +63,7 @@ class Footage:
         if (
             reel is None
             or reel.file != file
-            or not 0 <= time_s - reel.time_s + SAME_TIME_S < READ_ON_S
+            or not 0 <= time_s - reel.asked_s + SAME_TIME_S < READ_ON_S
         ):
             if reel:
                 reel.video.container.close()
@@ -102,7 +105,7 @@ class _Reel:
         self._images = self.video.images()
         self._image = next(self._images, None)
         self._first_s = (self.video.stamp_s(self._image) or 0.0) if self._image else 0.0
-        self.time_s, early_s = 0.0, 0.0
+        self.time_s, self.asked_s, early_s = 0.0, time_s, 0.0
         # Some containers land after the time asked for.
         while self._image and time_s > READ_ON_S and not 0 < self.time_s <= time_s + SAME_TIME_S:
             target_s = max(time_s - early_s, 0) + self._first_s - self._interval_s()
@@ -116,8 +119,8 @@ class _Reel:
     def read_to(self, time_s: float) -> Picture | None:
         while self._image and self.time_s < time_s - SAME_TIME_S:
             self._step()
-        if self._image is None:
-            self.time_s = float("inf")
+        self.asked_s = time_s if self._image else math.inf
+        if self._image is None or self.time_s - time_s > NEAR_S:
             return None
         return Picture(0, self.time_s, self._image, self.video.upright(self._image))
 

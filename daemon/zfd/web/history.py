@@ -25,8 +25,7 @@ RARE_KINDS = [kind for kind in get_args(EventKind) if kind not in COMMON_KINDS]
 class Stretch:
     """One layout's share of a recording. `turn` is the 2×3 matrix from picture to layout pixels."""
 
-    first_s: float | None
-    last_s: float | None
+    span_s: tuple[float, float] | None
     first_track: int
     length_px: float | None
     layout: dict[str, Any]
@@ -56,7 +55,7 @@ def recording(tank: NamedTank) -> Extent:
     pairs = zip(stored.header.setups, stored.layouts, strict=True)
     setups = [
         Stretch(
-            *spans.get(index, (None, None)), setup.first_track,
+            spans.get(index), setup.first_track,
             setup.measured.length_px if setup.measured else None, msgspec.to_builtins(layout),
             layout_turn(layout).tolist(),
         )

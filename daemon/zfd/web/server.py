@@ -15,7 +15,7 @@ from zfd.web.app import make_app
 from zfd.web.site import Site
 
 MOST_CONNECTIONS = 500
-NICENESS = 10
+NICENESS = 5
 STOP_S = 1
 
 

@@ -50,7 +50,7 @@ class Tank:
     def recording(self) -> Recording:
         """Open the recording as it is now."""
         if not (self.folder and self.is_recorded()):
-            raise HTTPException(404, f"{self.place.name} has recorded nothing yet")
+            raise HTTPException(404, f"nothing has been recorded of {self.place.name} yet")
         return Recording(self.folder)
 
     def scene(self) -> Grey | None:

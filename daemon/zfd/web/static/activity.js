@@ -24,7 +24,7 @@ export class ActivityChart {
     const reach = select({ "aria-label": "How much activity to show", onchange: load }, REACHES, 30 * DAY_S);
     this.refresh = (extent, span) => Object.assign(this, { extent, span }) && load();
     const keys = [["bars", "Pixels changed per frame"], ["dark", "Dark"], ["outage", "Outage"]];
-    const legend = h("span.faint", {}, keys.map(([kind, text]) => [h(`i.key.${kind}`), text]));
+    const legend = h("span.faint.row", {}, keys.map(([kind, text]) => h("span", {}, h(`i.key.${kind}`), text)));
     const [head, foot] = [h("div.row.spread", {}, this.title, reach), h("div.row.spread", {}, legend, this.readout)];
     this.element = h("section.card", {}, head, this.plot, foot);
     new ResizeObserver(() => this.activity && this.draw()).observe(this.element);
@@ -34,7 +34,7 @@ export class ActivityChart {
     const { start_s: start, bin_s: bin, activity_px: values, dark, outages } = this.activity;
     if (!values.some((value) => value != null)) return fill(this.plot, faint("No activity has been measured in this time."));
     const width = this.plot.clientWidth;
-    const end = start + bin * Math.max(values.length, 10);
+    const end = start + bin * Math.max(values.length, 20);
     const x = (seconds) => LEFT + ((width - LEFT) * (Math.min(Math.max(seconds, start), end) - start)) / (end - start);
     const most = roundUp(Math.max(...values));
     const y = (value) => HEIGHT - BOTTOM - ((HEIGHT - BOTTOM - TOP) * value) / most;

@@ -2,7 +2,7 @@
 
 export class Refusal extends Error {
   constructor(message, status) {
-    super(message[0].toUpperCase() + message.slice(1));
+    super(message.replace(/^(?!zfd)[a-z](?=[a-z]*,? )/, (first) => first.toUpperCase()));
     this.status = status;
   }
 }

@@ -1,16 +1,15 @@
 // Playing a recording back: the frame at a time, with its picture and its fish.
 import { latest, pause } from "./api.js";
 import { toast } from "./dom.js";
-import { Stage, loadPicture } from "./stage.js";
+import { loadPicture } from "./stage.js";
 
 const [BEHIND_S, AHEAD_S, TRAIL_S] = [2, 30, 1];
 const SAME_S = 1e-6;
 
 export class Player {
   /** `shown` is called whenever the picture has changed. `marked` are the tracks to ring. */
-  constructor(api, extent, signal, shown) {
-    Object.assign(this, { api, extent, signal, shown, speed: 1, playing: false, marked: [], fish: [] });
-    this.stage = new Stage("The recording, with its tracks");
+  constructor(api, extent, signal, stage, shown = () => {}) {
+    Object.assign(this, { api, extent, signal, stage, shown, speed: 1, playing: false, marked: [], fish: [] });
     this.time_s = extent.first_s;
     this.render = latest(() => this.#render().catch((error) => {
       this.playing = false;

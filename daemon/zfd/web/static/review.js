@@ -4,6 +4,7 @@ import { action, card, empty, faint, field, fill, h, isTyping, refill, select, t
 import { Player } from "./player.js";
 import { distance } from "./shapes.js";
 import { timeBox } from "./span.js";
+import { Stage } from "./stage.js";
 import { MINUTE, elapsed, moment } from "./words.js";
 
 const WINDOW_S = 1800;
@@ -19,7 +20,7 @@ const DOUBTS = {
 export async function mount({ root, signal, tank, api }) {
   const extent = await api.get("recording");
   const heading = h("h1", {}, `Review ${tank.name}`);
-  if (extent.setups.every(({ first_s }) => first_s == null)) {
+  if (extent.setups.every(({ span_s }) => !span_s)) {
     return fill(root, heading, empty("No frames are stored yet", "Come back once the tank is tracking."));
   }
   const review = new Review(api, extent, signal);
@@ -29,14 +30,16 @@ export async function mount({ root, signal, tank, api }) {
   );
   fill(root, heading, note, review.element);
   addEventListener("keydown", (event) => review.press(event), { signal });
-  await review.open(extent.unix_s == null ? extent.first_s : extent.last_s - WINDOW_S);
+  const start_s = extent.unix_s == null ? extent.first_s : extent.last_s - WINDOW_S;
+  await review.open(start_s, Math.max(start_s, extent.setups.findLast(({ span_s }) => span_s).span_s[0]));
 }
 
 /** The slider and the doubts cover a window of the recording, which is all of a short one. */
 class Review {
   constructor(api, extent, signal) {
     Object.assign(this, { api, extent, doubts: [], corrections: [], window: [0, 0] });
-    const player = (this.player = new Player(api, extent, signal, () => this.showFrame()));
+    const stage = new Stage("The recording, with its tracks");
+    const player = (this.player = new Player(api, extent, signal, stage, () => this.showFrame()));
     this.loadLists = latest(() => this.#loadLists().catch((error) => signal.aborted || toast(error.message, true)));
     this.slider = h("input", { type: "range", step: "any", "aria-label": "Time", oninput: () => player.seek(Number(this.slider.value)) });
     this.play = h("button.primary", { onclick: () => player.toggle() }, "Play");

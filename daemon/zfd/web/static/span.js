@@ -23,8 +23,9 @@ export function timeBox(extent, seconds, chosen) {
 
 /** Either the last so many seconds, which follows a growing recording, or a fixed span. */
 export class SpanChooser {
-  constructor(extent, changed) {
-    Object.assign(this, { extent, changed, length: extent.unix_s == null ? Infinity : HOUR_S, fixed: null });
+  constructor(extent, finished, changed) {
+    const whole = extent.last_s - extent.first_s < 24 * HOUR_S ? Infinity : 24 * HOUR_S;
+    Object.assign(this, { extent, changed, length: finished ? whole : HOUR_S, fixed: null });
     [this.buttons, this.boxes] = [h("div.group", { role: "group", "aria-label": "The last" }), h("div.stack")];
     this.element = h("div.stack", {}, this.buttons, this.boxes);
     this.show();

@@ -57,14 +57,19 @@ export class Stage {
     const width = Math.round(this.canvas.clientWidth * devicePixelRatio) || size[0];
     Object.assign(this.canvas, { width, height: Math.round((width * size[1]) / size[0]) });
     const pen = this.canvas.getContext("2d");
-    const unit = (size[0] / width) * devicePixelRatio;
+    const unit = (size[0] / width) * devicePixelRatio * (this.canvas.clientWidth < 450 ? 0.8 : 1);
+    pen.taken = [];
     pen.scale(width / size[0], width / size[0]);
     pen.drawImage(picture, -shift[0], -shift[1], ...size);
     if (heat) pen.drawImage(heat.picture, 0, 0, ...heat.size);
     pen.translate(0.5, 0.5);
     pen.lineJoin = pen.lineCap = "round";
     if (String(setup?.layout.size_px) === String(size)) drawLayout(pen, setup, unit);
-    for (const each of fish) drawFish(pen, each, unit, labels && fish.length <= MOST_LABELS, setup?.length_px);
+    const reach = Math.max((setup?.length_px ?? 0) / 2, 12 * unit);
+    for (const each of fish) drawFish(pen, each, unit, reach);
+    for (const each of fish) {
+      if (each.marked || (labels && fish.length <= MOST_LABELS)) labelFish(pen, each, unit, reach);
+    }
   }
 
   /** The place in the picture of a click. */
@@ -81,13 +86,17 @@ function stroke(pen, outline, ink, width, unit) {
   }
 }
 
-function tag(pen, text, x, y, ink, unit, centred) {
+/** Write a label at the first of some [x, y, share of its width to the left] that is still free. */
+function tag(pen, text, places, ink, unit) {
   pen.font = `600 ${12 * unit}px ${FONT}`;
-  const width = pen.measureText(text).width + 10 * unit;
+  const [width, height] = [pen.measureText(text).width + 10 * unit, 18 * unit];
   const most = pen.canvas.width / pen.getTransform().a - width;
-  const [left, top] = [Math.min(Math.max(centred ? x - width / 2 : x, 0), most), Math.max(y, 0)];
+  const boxes = places.map(([x, y, share]) => [Math.min(Math.max(x - share * width, 0), most), Math.max(y, 0), width]);
+  const clash = (a, b) => a[0] < b[0] + b[2] && b[0] < a[0] + a[2] && Math.abs(a[1] - b[1]) < height;
+  const [left, top] = boxes.find((box) => !pen.taken.some((other) => clash(box, other))) ?? boxes[0];
+  pen.taken.push([left, top, width]);
   pen.beginPath();
-  pen.roundRect(left, top, width, 18 * unit, 4 * unit);
+  pen.roundRect(left, top, width, height, 4 * unit);
   pen.fillStyle = "#10161dd0";
   pen.fill();
   pen.fillStyle = ink;
@@ -106,19 +115,20 @@ function drawLayout(pen, { layout, turn: [[a, c, e], [b, d, f]] }, unit) {
   for (const { role, shape } of named.length > MOST_LABELS ? [] : named) {
     const [x, y, centred] = labelPlace(shape);
     const place = back.transformPoint({ x: x + 4 * unit * !centred, y: y + 4 * unit });
-    tag(pen, shape.name, place.x, place.y, ROLE_COLOURS[role], unit, centred);
+    tag(pen, shape.name, [[place.x, place.y, centred ? 0.5 : 0]], ROLE_COLOURS[role], unit);
   }
 }
 
-function drawFish(pen, fish, unit, labelled, lengthPx) {
+function drawFish(pen, fish, unit, reach) {
   const { x_px: x, y_px: y, trail = [], marked } = fish;
-  const [ink, reach] = [fishColour(fish), Math.max((lengthPx ?? 0) / 2, 12 * unit)];
   const ring = (radius) => new Path2D(path({ circle: [x, y, radius] }));
-  if (trail.length > 1) stroke(pen, new Path2D(path({ line: trail })), ink, 2, unit);
-  stroke(pen, ring(1.8 * unit), ink, 3.6, unit);
+  if (trail.length > 1) stroke(pen, new Path2D(path({ line: trail })), fishColour(fish), 2, unit);
+  stroke(pen, ring(1.4 * unit), fishColour(fish), 2.8, unit);
   if (marked) stroke(pen, ring(1.2 * reach), "#fff", 2, unit);
-  if (labelled || marked) {
-    const text = fish.fish ?? String(fish.track);
-    tag(pen, text, x + 0.3 * reach, y - 0.4 * reach - 18 * unit, `color-mix(in srgb, ${ink} 75%, #fff)`, unit);
-  }
+}
+
+function labelFish(pen, fish, unit, reach) {
+  const heights = [fish.y_px - 0.4 * reach - 18 * unit, fish.y_px + 0.4 * reach];
+  const places = heights.flatMap((y) => [[fish.x_px + 0.3 * reach, y, 0], [fish.x_px - 0.3 * reach, y, 1]]);
+  tag(pen, fish.fish ?? String(fish.track), places, `color-mix(in srgb, ${fishColour(fish)} 60%, #fff)`, unit);
 }

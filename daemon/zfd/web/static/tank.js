@@ -2,6 +2,7 @@
 import { ActivityChart } from "./activity.js";
 import { latest, repeat, request } from "./api.js";
 import { action, card, faint, fill, h, select, table } from "./dom.js";
+import { Player } from "./player.js";
 import { SpanChooser } from "./span.js";
 import { Stage, loadPicture } from "./stage.js";
 import { badge, happening, lasting, moment, percent, troubles, vitals } from "./words.js";
@@ -18,7 +19,7 @@ const DOWNLOADS = [
 
 export async function mount({ root, signal, tank, api }) {
   const [heading, alerts] = [h("div.row"), h("div.alerts")];
-  const stage = new Stage(`The live picture of ${tank.name}`);
+  const stage = new Stage(`The latest picture of ${tank.name}`);
   const history = h("div.stack");
   const side = h("div.stack", {}, card("Zones", faint("Nothing has been recorded yet.")));
   const liveCard = h("section.card", {}, stage.element);
@@ -38,19 +39,25 @@ export async function mount({ root, signal, tank, api }) {
   });
 
   const trails = new Map();
+  let player = null;
   const watch = async () => {
-    const finished = tank.state === "recorded";
-    if (finished && stage.scene?.finished && stage.scene.setup) return;
+    if (tank.state === "recorded") {
+      if (past && player?.extent.last_s !== past.extent.last_s) {
+        player = new Player(api, past.extent, signal, stage);
+        await player.seek(past.extent.last_s);
+      }
+      return;
+    }
     const live = await api.get("live", { width_px: stage.widthPx() });
     followTrails(trails, live);
-    await stage.showLive(live, finished, { setup: past?.extent.setups.at(-1), finished });
+    await stage.showLive(live, false, { setup: past?.extent.setups.at(-1) });
   };
   repeat(signal, LIVE_MS, watch, { failed: () => stage.stale("No connection"), rest: 0.5 });
 
   const look = async () => {
     const extent = await api.get("recording");
     const grown = extent.last_s !== past?.extent.last_s || tank.state !== "recorded";
-    past ??= new Past(api, tank.name, extent, side, history);
+    past ??= new Past(api, tank, extent, side, history);
     past.extent = past.span.extent = extent;
     if (grown) await past.refresh();
   };
@@ -70,18 +77,19 @@ function followTrails(trails, { tracks, time_s }) {
 
 /** Everything that depends on the chosen span of time. */
 class Past {
-  constructor(api, name, extent, side, below) {
+  constructor(api, { name, has_editor, state }, extent, side, below) {
     Object.assign(this, { api, name, extent });
+    this.editor = has_editor && h("a", { href: `#/${encodeURIComponent(name)}/layout` }, "Draw some.");
     const parts = [this.showActivity, this.showOccupancy, this.showEvents].map((show) => latest(show.bind(this)));
     this.refresh = () => Promise.allSettled(parts.map((show) => show()));
-    this.span = new SpanChooser(extent, this.refresh);
+    this.span = new SpanChooser(extent, state === "recorded", this.refresh);
     this.chart = new ActivityChart(api, (start, end) => this.span.choose(start, end));
     this.heat = new Stage("Where the fish spent their time");
-    [this.zones, this.events] = [h("div.stack"), h("div.scroll", { tabindex: 0 })];
+    [this.zones, this.events] = [h("div.stack"), h("div.scroll.events", { tabindex: 0 })];
     this.passages = h("input", { type: "checkbox", onchange: this.refresh });
     const product = select({ "aria-label": "What to download" }, DOWNLOADS);
     const download = action("Download", () => this.download(product.value));
-    fill(side, card("Time", this.span.element, h("div.row", {}, product, download)), card("Zones", this.zones));
+    fill(side, card("Time shown", this.span.element, h("div.row.joined", {}, product, download)), card("Zones", this.zones));
     const key = h("span.faint", {}, "little time", h("i.key.heat"), "much");
     const titled = (title, extra) => h("div.row.spread", {}, h("h2", {}, title), extra);
     const passages = h("label.faint", {}, this.passages, "Zone visits too");
@@ -99,7 +107,7 @@ class Past {
       const found = await this.api.get("occupancy", this.span.query());
       const setup = this.extent.setups[found.setup];
       if (!setup) return;
-      fill(this.zones, totals(found, setup.layout, this.extent));
+      fill(this.zones, totals(found, setup.layout, this.extent, this.editor));
       const picture = await loadPicture(await this.api.blob("scene"));
       const heat = { picture: await loadPicture(found.heatmap), size: found.heatmap_px };
       this.heat.draw({ picture, size: setup.layout.size_px, setup, heat });
@@ -124,7 +132,7 @@ class Past {
   }
 }
 
-function totals({ zones, sensors, start_s, end_s, seen_share }, layout, extent) {
+function totals({ zones, sensors, start_s, end_s, seen_share }, layout, extent, editor) {
   const named = (arena, name) => (layout.arena.length > 1 ? `${arena} · ${name}` : name);
   const zoneRows = zones.map(({ arena, zone, visits, time_s, share }) => [
     named(arena, zone), visits.toLocaleString(), time_s == null ? "–" : lasting(time_s), percent(share),
@@ -135,7 +143,7 @@ function totals({ zones, sensors, start_s, end_s, seen_share }, layout, extent) 
     ]),
   );
   return [
-    zones.length ? h("div.scroll", {}, table(["Zone", "Visits", "Time", "Share"], zoneRows)) : h("p", {}, "This layout has no zones."),
+    zones.length ? h("div.scroll", {}, table(["Zone", "Visits", "Time", "Share"], zoneRows)) : h("p", {}, "This layout has no zones. ", editor),
     sensors.length > 0 && h("div.scroll", {}, table(["Sensor", "Crossings"], sensorRows)),
     faint(`All fish together, ${moment(extent, start_s)} to ${moment(extent, end_s)}. They were seen in ${percent(seen_share)} of frames.`),
   ];

@@ -40,14 +40,15 @@ class Editor {
     this.inspect = latest(() => this.#inspect());
     this.parts = { tools: h("div.row"), list: h("div.scroll"), selection: h("div.stack"), picture: h("div"), overrides: h("div") };
     [this.note, this.problem] = [h("p.notice.warn"), h("p.notice.bad", { role: "alert", hidden: true })];
-    [this.hint, this.found, this.state] = [h("p.faint"), h("p.faint", { "aria-live": "polite" }), h("span.faint.push")];
+    [this.hint, this.found, this.state] = [h("p.faint"), h("p.faint", { "aria-live": "polite" }), h("span.faint")];
     this.detecting = h("input", { type: "checkbox", checked: true, onchange: this.inspect });
     this.tell(resized ? "This layout was drawn on a picture of another size, and is stretched to fit. Check it and save." : desk.draft.note);
     const sharing = desk.shared_with.length > 0 && h("p.notice", {}, `Saving also changes ${desk.shared_with.join(", ")}, which use the same file.`);
     const { tools, list, picture } = this.parts;
     const detection = h("div.row.spread", {}, h("h2", {}, "Detection"), h("label.faint", {}, this.detecting, "Show"));
+    const save = action("Save", () => this.save(), { class: "primary" });
     this.elements = [
-      h("div.row", {}, h("h1", {}, `Layout of ${tank.name}`), this.state, this.#starts(), action("Save", () => this.save(), { class: "primary" })),
+      h("div.row", {}, h("h1", {}, `Layout of ${tank.name}`), h("div.row.push", {}, this.state, this.#starts(), save)),
       this.note, sharing,
       h(
         "div.split", {},
@@ -56,7 +57,7 @@ class Editor {
           "div.stack", {},
           card("Shapes", list, this.parts.selection),
           h("section.card", {}, detection, this.found, this.parts.overrides),
-          card("Picture", picture, faint(`Saved as ${desk.file}`)),
+          card("Picture", picture, faint(`The file is ${desk.file}`)),
         ),
       ),
     ];
@@ -194,9 +195,9 @@ class Editor {
 
 /** Put a shape's name in place of a key such as arena[0].zone[2]. */
 function plainly(problem, layout) {
-  const [, key, reason] = /^((?:Arena|Mask)\S*): (.*)$/s.exec(problem) ?? [];
+  const [, key, reason] = /^((?:arena|mask)\S*): (.*)$/s.exec(problem) ?? [];
   let [shape, label] = [layout, ""];
-  for (const [, role, index] of key?.toLowerCase().matchAll(/(\w+)\[(\d+)\]/g) ?? []) {
+  for (const [, role, index] of key?.matchAll(/(\w+)\[(\d+)\]/g) ?? []) {
     shape = shape[role][index];
     label = `${capital(role)} ${shape.name ? `“${shape.name}”` : Number(index) + 1}: `;
   }

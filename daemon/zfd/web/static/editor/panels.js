@@ -26,7 +26,7 @@ export function shapeList(draft) {
 
 /** The selected shape's settings. `givenFish` overrides the layout's own numbers. */
 export function selection(draft, givenFish) {
-  if (!draft.part()) return faint("Select a shape to name, move, reshape or delete it.");
+  if (!draft.part()) return faint("Select a shape to change it.");
   const { role, shape, arena } = draft.part();
   const onchange = ({ target }) => draft.rename(target.value.trim());
   const name = role !== "mask" && field(`${ROLES[role]}'s name`, h("input", { value: shape.name, maxlength: 64, "data-key": "name", onchange }));
