@@ -54,7 +54,10 @@ def _one(three: list[Array]) -> list[object]:
         for moment, weights in zip(moments, ([0, 1], [1, 1], [1, 0]), strict=True)
     ]
     distances = abs(treated.mean - healthy.mean), abs(gain)
-    return [*_ratio(np.array([gain, gap]), parts, three), *distances]
+    shares = np.array([[gap, -gain] @ part @ [gap, -gain] for part in parts])
+    freedoms = np.array([len(values) - 1 for values in three])
+    df = shares.sum() ** 2 / (shares**2 / freedoms).sum() if shares.any() else freedoms.min()
+    return [*_ratio(np.array([gain, gap]), np.sum(parts, axis=0), df), *distances]
 
 
 def _overall(three: list[Array]) -> list[object]:
@@ -71,8 +74,10 @@ def _overall(three: list[Array]) -> list[object]:
     # Fieller's interval wants two lengths, which vary about normally; squares do not.
     gap = np.sqrt(square)
     slopes = np.array([[1, -product / square / 2], [0, 1 / 2]]) / gap
-    parts = [slopes @ part @ slopes.T for part in parts]
-    return [*_ratio(np.array([product / gap, gap]), parts, three), *distances]
+    covariance = slopes @ np.sum(parts, axis=0) @ slopes.T
+    # The endpoints' scales are estimates too; Satterthwaite's freedom would overlook that.
+    df = min(map(len, three)) - 1
+    return [*_ratio(np.array([product / gap, gap]), covariance, df), *distances]
 
 
 def _products(healthy: Moments, sick: Moments, treated: Moments) -> Array:
@@ -85,13 +90,9 @@ def _square(a: Moments, b: Moments) -> float:
     return float(np.mean((a.mean - b.mean) ** 2 - a.error - b.error))
 
 
-def _ratio(pair: Array, parts: list[Array], three: list[Array]) -> list[object]:
-    """Return a ratio with Fieller's interval, from each group's part of the pair's covariance."""
-    (gain, gap), covariance = pair, np.sum(parts, axis=0)
-    weights = np.array([gap, -gain])
-    shares = np.array([weights @ part @ weights for part in parts])
-    freedoms = np.array([len(values) - 1 for values in three])
-    df = shares.sum() ** 2 / (shares**2 / freedoms).sum() if shares.any() else freedoms.min()
+def _ratio(pair: Array, covariance: Array, df: float) -> list[object]:
+    """Return the ratio of a pair of estimates, its interval by Fieller, and its nearer end."""
+    gain, gap = pair
     (c, b), (_, a) = np.outer(pair, pair) - special.stdtrit(df, TAILS[0]) ** 2 * covariance
     if a <= 0:  # the gap may be nothing, so any ratio is possible
         return list(NO_GAP)
