@@ -109,6 +109,14 @@ def test_totals_doubts_and_download_of_a_span(lanes):
     assert table["frame"].unique().tolist() == list(range(20, 50))
 
 
+def test_correction_reaches_the_analysis(tmp_path):
+    with page_server(Place("t", str(write_named(tmp_path)))) as address:
+        call(f"{address}api/tanks/t/corrections", {"time_s": 4, "track_a": 1, "track_b": 2})
+        table = pd.read_csv(io.BytesIO(call(f"{address}api/tanks/t/download/summary")[1]))
+    found = table.set_index("fish")["time_s_top"].to_dict()
+    assert found == pytest.approx({"ada": 10, "bo": 0, "cy": 0})
+
+
 def test_activity_marks_nights_and_outages(tmp_path):
     write_days(tmp_path, 2, outage_s=(3 * 3600, 7 * 3600))
     with page_server(Place("t", str(tmp_path))) as address:

@@ -42,6 +42,10 @@ CREATE TABLE IF NOT EXISTS history.minutes (
     found INTEGER, activity_px INTEGER, activity_frames INTEGER, disturbed INTEGER, blind INTEGER,
     light REAL, PRIMARY KEY (minute, setup, arena, segment)
 ) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS history.tank_minutes (
+    minute INTEGER, segment INTEGER, frames, found, activity_px, activity_frames, disturbed, blind,
+    light, PRIMARY KEY (minute, segment)
+) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS history.corrections (
     id INTEGER PRIMARY KEY, kind TEXT, frame INTEGER, time_s REAL, last_s REAL, track_a INTEGER,
     track_b INTEGER, fish_a TEXT, fish_b TEXT, stored_a INTEGER, stored_b INTEGER,

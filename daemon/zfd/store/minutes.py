@@ -10,7 +10,8 @@ from zfd.layouts.model import Layout
 from zfd.store import journal
 
 SUMS = "frames", "found", "activity_px", "activity_frames", "disturbed", "blind", "light"
-SEALED = "FROM history.minutes WHERE minute >= ? AND minute < ? AND segment < ifnull(?, 1e30)"
+TOTALS = ", ".join(f"total({name})" for name in SUMS)
+SEALED = "WHERE minute >= ? AND minute < ? AND segment < ifnull(?, 1e30)"
 
 
 class MinuteSums:
@@ -30,6 +31,15 @@ class MinuteSums:
             self._totals[minute] = float(unix_s), earlier + own
         return block
 
+    def store(self, connection: sqlite3.Connection) -> None:
+        """Write the rows, and their sums over all arenas, which keep a plate's month quick."""
+        connection.executemany(f"REPLACE INTO minutes VALUES (?{', ?' * 11})", self.rows())
+        connection.execute(
+            f"REPLACE INTO tank_minutes SELECT minute, segment, {TOTALS} FROM minutes"
+            " WHERE minute >= ? AND segment = ? GROUP BY minute",
+            (min(self._totals), self._segment),
+        )
+
     def rows(self) -> list[tuple[Any, ...]]:
         """Return a row for each arena in each minute so far."""
         return [
@@ -44,7 +54,7 @@ def read_minutes(
 ) -> np.ndarray:
     """Return minute, setup, arena, Unix time and SUMS, sealed or not, in the order of minutes."""
     segment, unsealed = _unsealed(connection, layouts, first, end)
-    rows = connection.execute(f"SELECT * {SEALED}", (first, end, segment)).fetchall()
+    rows = connection.execute(f"SELECT * FROM minutes {SEALED}", (first, end, segment)).fetchall()
     table = np.array(rows + unsealed, float).reshape(-1, 5 + len(SUMS))
     table = table[np.lexsort(table[:, 2::-1].T)]
     starts = np.flatnonzero(np.diff(table[:, :3], axis=0, prepend=-1).any(axis=1))
@@ -57,9 +67,9 @@ def read_bins(
     """Return (count, SUMS) over all arenas, for bins of so many minutes from minute `first`."""
     end = first + minutes * count
     segment, unsealed = _unsealed(connection, layouts, first, end)
-    totals = ", ".join(f"total({name})" for name in SUMS)
     rows = connection.execute(
-        f"SELECT minute, {totals} {SEALED} GROUP BY minute", (first, end, segment)
+        f"SELECT min(minute), {TOTALS} FROM tank_minutes {SEALED} GROUP BY (minute - ?1) / ?4",
+        (first, end, segment, minutes),
     ).fetchall()
     table = np.array(rows + [(r[0], *r[5:]) for r in unsealed], float).reshape(-1, 1 + len(SUMS))
     bins = np.zeros((count, len(SUMS)))

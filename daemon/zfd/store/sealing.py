@@ -24,9 +24,7 @@ def seal(connection: sqlite3.Connection, folder: Path, layout: Layout, first_tra
     blocks = regroup(block for _, block in journal.select_blocks(connection))
     write_segment(folder, extent[0], first_track, map(minutes.add, blocks))
     with connection:
-        connection.executemany(
-            f"REPLACE INTO history.minutes VALUES (?{', ?' * 11})", minutes.rows()
-        )
+        minutes.store(connection)
         for log in ("events", "names"):
             connection.execute(f"REPLACE INTO history.{log} SELECT * FROM main.{log}")
     with connection:

@@ -44,7 +44,15 @@ def size_of(picture: Grey) -> tuple[int, int]:
 
 def content_of(layout: Layout) -> dict[str, Any]:
     """Return a layout as the tables of its file."""
-    return msgspec.json.decode(msgspec.json.encode(layout))
+    return _tidied(msgspec.to_builtins(layout))
+
+
+def _tidied(value: Any) -> Any:
+    """Put each table's name first, and leave empty tables out."""
+    if isinstance(value, dict):
+        keys = sorted(value, key=lambda key: key != "name")
+        return {key: _tidied(value[key]) for key in keys if value[key] != {}}
+    return [_tidied(item) for item in value] if isinstance(value, list | tuple) else value
 
 
 def revision_of(file: Path) -> str:

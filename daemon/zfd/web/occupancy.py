@@ -84,7 +84,9 @@ def read_occupancy(recording: Recording, start_s: float, end_s: float) -> Occupa
         )
         counts += np.bincount(row * columns + column, minlength=len(counts))
     heatmap = png_url(_coloured(counts.reshape(rows, columns))), (columns * cell_px, rows * cell_px)
-    totals, seen_share = accountant.totals(), round(int(counts.sum()) / max(places, 1), 4)
+    totals, seen_share = accountant.totals(), int(counts.sum()) / max(places, 1)
+    if duration_s := sum(total.duration_s or 0 for total in totals):  # outages count too
+        seen_share = 1 - sum(total.missing_s or 0 for total in totals) / duration_s
     return Occupancy(setup, start_s, last_s, seen_share, _zones(totals), _sensors(totals), *heatmap)
 
 

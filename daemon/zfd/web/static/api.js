@@ -10,7 +10,12 @@ export class Refusal extends Error {
 export async function request(path, { query = {}, method = "GET", body, headers, signal } = {}) {
   const search = new URLSearchParams(Object.entries(query).filter(([, value]) => value != null));
   const json = body && { "Content-Type": "application/json" };
-  const options = { method, signal, body: body && JSON.stringify(body), headers: { ...json, ...headers } };
+  const options = {
+    method,
+    signal,
+    body: body && JSON.stringify(body),
+    headers: { ...json, ...headers },
+  };
   const response = await fetch(`api/${path}?${search}`, options).catch((error) => {
     if (signal?.aborted) throw error;
     document.getElementById("offline").hidden = false;
@@ -19,7 +24,10 @@ export async function request(path, { query = {}, method = "GET", body, headers,
   document.getElementById("offline").hidden = true;
   if (response.ok) return response;
   const told = await response.json().catch(() => ({}));
-  throw new Refusal(told.error || `the server failed (${response.status}); see its log`, response.status);
+  throw new Refusal(
+    told.error || `the server failed (${response.status}); see its log`,
+    response.status,
+  );
 }
 
 /** The routes of one tank. Reading ends when `signal` does. */

@@ -3,9 +3,11 @@
 function build(element, properties, children) {
   for (const [key, value] of Object.entries(properties ?? {})) {
     if (key.startsWith("on")) element.addEventListener(key.slice(2), value);
-    else if (key === "style") for (const each of Object.entries(value)) element.style.setProperty(...each);
+    else if (key === "style")
+      for (const each of Object.entries(value)) element.style.setProperty(...each);
     else if (key.startsWith("aria-")) element.setAttribute(key, value);
-    else if (value !== false && value != null) element.setAttribute(key, value === true ? "" : value);
+    else if (value !== false && value != null)
+      element.setAttribute(key, value === true ? "" : value);
   }
   return fill(element, ...children);
 }
@@ -45,14 +47,30 @@ export function empty(title, ...children) {
 }
 
 export function table(heads, rows) {
-  const head = h("thead", {}, h("tr", {}, heads.map((text) => h("th", { scope: "col" }, text))));
-  const body = rows.map((row) => h("tr", {}, row.map((cell) => h("td", {}, cell))));
+  const head = h(
+    "thead",
+    {},
+    h(
+      "tr",
+      {},
+      heads.map((text) => h("th", { scope: "col" }, text)),
+    ),
+  );
+  const body = rows.map((row) =>
+    h(
+      "tr",
+      {},
+      row.map((cell) => h("td", {}, cell)),
+    ),
+  );
   return h("table", {}, head, h("tbody", {}, body));
 }
 
 /** A menu of [value, label] pairs. */
 export function select(properties, choices, chosen) {
-  const options = choices.map(([value, label]) => h("option", { value, selected: value === chosen }, label));
+  const options = choices.map(([value, label]) =>
+    h("option", { value, selected: value === chosen }, label),
+  );
   return h("select", properties, options);
 }
 
@@ -100,5 +118,7 @@ export function ask(title, content, verb, run) {
 }
 
 export function isTyping(event) {
-  return Boolean(event.target.closest?.("input:not([type=range], [type=checkbox]), select, dialog"));
+  return Boolean(
+    event.target.closest?.("input:not([type=range], [type=checkbox]), select, dialog"),
+  );
 }

@@ -11,8 +11,10 @@ const VIEWS = {
 const RETRY_MS = 2000;
 let shown = { leave: new AbortController() };
 
-const link = (text, href, current) => h("a", { href, ...(current && { "aria-current": "page" }) }, text);
-const logIn = (token) => request("session", { method: "POST", headers: { Authorization: `Bearer ${token}` } });
+const link = (text, href, current) =>
+  h("a", { href, ...(current && { "aria-current": "page" }) }, text);
+const logIn = (token) =>
+  request("session", { method: "POST", headers: { Authorization: `Bearer ${token}` } });
 
 async function show() {
   if (shown.unsaved?.() && !confirm("Leave without saving the layout?")) {
@@ -47,10 +49,13 @@ async function open(context) {
   fill(
     document.getElementById("nav"),
     tanks.length > 1 && link("Overview", "#/", !name),
-    views.map((each) => link(VIEWS[each].title, `#/${encodeURIComponent(tank.name)}/${each}`, each === view)),
+    views.map((each) =>
+      link(VIEWS[each].title, `#/${encodeURIComponent(tank.name)}/${each}`, each === view),
+    ),
   );
   document.title = tank ? `${tank.name} · ${VIEWS[view].title} · zfd` : "zfd";
-  if (name && !tank) return fill(root, empty(`There is no tank named ${name}`, link("See all tanks", "#/")));
+  if (name && !tank)
+    return fill(root, empty(`There is no tank named ${name}`, link("See all tanks", "#/")));
   const { mount } = await import(tank ? VIEWS[view].file : "./overview.js");
   await mount(Object.assign(context, { tanks, tank, api: tank && tankApi(tank.name, signal) }));
 }
@@ -62,10 +67,19 @@ function askForToken(root) {
     event.preventDefault();
     logIn(token.value.trim()).then(show, () => (problem.hidden = false));
   };
-  const hint = h("p", {}, "It is the service's ", h("code", {}, "http_token"), ". Ask whoever runs zfd.");
+  const hint = h(
+    "p",
+    {},
+    "It is the service's ",
+    h("code", {}, "http_token"),
+    ". Ask whoever runs zfd.",
+  );
   const button = h("button.primary", {}, "Open");
   const title = h("h1", {}, "This page needs a token");
-  fill(root, h("form.card.empty", { onsubmit }, title, hint, field("Token", token), problem, button));
+  fill(
+    root,
+    h("form.card.empty", { onsubmit }, title, hint, field("Token", token), problem, button),
+  );
   token.focus();
 }
 

@@ -16,10 +16,15 @@ export function mount({ root, signal, tanks }) {
     if (String(names) !== String([...tiles.keys()])) {
       for (const tile of tiles.values()) tile.gone.abort();
       tiles.clear();
-      fill(grid, names.map((name) => tiles.set(name, new Tile(name, signal)).get(name).element));
+      fill(
+        grid,
+        names.map((name) => tiles.set(name, new Tile(name, signal)).get(name).element),
+      );
     }
     for (const state of states) tiles.get(state.name).show(state);
-    const troubled = states.filter((state) => troubles(state).length || state.state === "stalled").length;
+    const troubled = states.filter(
+      (state) => troubles(state).length || state.state === "stalled",
+    ).length;
     const needs = troubled && `, of which ${troubled} need${troubled === 1 ? "s" : ""} a look`;
     fill(summary, count(states.length, "tank"), needs || "");
   }
@@ -42,9 +47,14 @@ class Tile {
       if (bottom < -innerHeight || top > 2 * innerHeight) return stage.stale("Loading…");
       if (this.finished && stage.scene?.finished) return;
       const finished = this.finished;
-      await stage.showLive(await api.get("live", { width_px: 400 }), finished, { labels: false, finished });
+      await stage.showLive(await api.get("live", { width_px: 400 }), finished, {
+        labels: false,
+        finished,
+      });
     };
-    queueMicrotask(() => repeat(signal, EVERY_MS, refresh, { failed: () => stage.stale("No connection") }));
+    queueMicrotask(() =>
+      repeat(signal, EVERY_MS, refresh, { failed: () => stage.stale("No connection") }),
+    );
   }
 
   show(state) {

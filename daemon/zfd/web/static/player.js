@@ -9,12 +9,24 @@ const SAME_S = 1e-6;
 export class Player {
   /** `shown` is called whenever the picture has changed. `marked` are the tracks to ring. */
   constructor(api, extent, signal, stage, shown = () => {}) {
-    Object.assign(this, { api, extent, signal, stage, shown, speed: 1, playing: false, marked: [], fish: [] });
+    Object.assign(this, {
+      api,
+      extent,
+      signal,
+      stage,
+      shown,
+      speed: 1,
+      playing: false,
+      marked: [],
+      fish: [],
+    });
     this.time_s = extent.first_s;
-    this.render = latest(() => this.#render().catch((error) => {
-      this.playing = false;
-      if (!signal.aborted) toast(error.message, true);
-    }));
+    this.render = latest(() =>
+      this.#render().catch((error) => {
+        this.playing = false;
+        if (!signal.aborted) toast(error.message, true);
+      }),
+    );
   }
 
   seek(time_s) {
@@ -37,10 +49,11 @@ export class Player {
   async toggle() {
     const run = (this.playing = !this.playing && Symbol());
     if (run && this.time_s >= this.extent.last_s) this.time_s = this.extent.first_s;
-    for (let last = performance.now(); run && this.playing === run && !this.signal.aborted; ) {
+    for (let last = performance.now(); run && this.playing === run && !this.signal.aborted;) {
       await pause(15);
       const now = performance.now();
-      if (this.playing === run) await this.seek(this.time_s + (this.speed * Math.min(now - last, 250)) / 1000);
+      if (this.playing === run)
+        await this.seek(this.time_s + (this.speed * Math.min(now - last, 250)) / 1000);
       last = now;
       if (this.time_s >= this.extent.last_s) this.playing = false;
     }
@@ -55,7 +68,10 @@ export class Player {
   async #load(time_s) {
     for (const start_s of [Math.max(time_s - BEHIND_S, 0), Math.max(time_s - SAME_S, 0)]) {
       this.rows = await this.api.get("positions", { start_s, end_s: time_s + AHEAD_S });
-      this.covers = [Math.min(start_s + TRAIL_S, time_s), Math.max(this.rows.times_s.at(-1) ?? 0, time_s)];
+      this.covers = [
+        Math.min(start_s + TRAIL_S, time_s),
+        Math.max(this.rows.times_s.at(-1) ?? 0, time_s),
+      ];
       if (!(this.rows.times_s.at(-1) < time_s)) return;
     }
   }
@@ -70,11 +86,18 @@ export class Player {
     const at = filmed ? { frame: rows.frames[index], time_s: rows.times_s[index] } : null;
     const key = extent.has_footage && at ? at.frame : "scene";
     if (this.picture?.key !== key) {
-      const blob = await (key === "scene" ? this.api.blob("scene") : this.api.blob("footage", { ...at, width_px: stage.widthPx() }));
+      const blob = await (key === "scene"
+        ? this.api.blob("scene")
+        : this.api.blob("footage", { ...at, width_px: stage.widthPx() }));
       this.picture = { key, image: await loadPicture(blob) };
     }
     Object.assign(this, { at, setup, fish: filmed ? this.#fish(index, setup) : [] });
-    stage.draw({ picture: this.picture.image, size: setup.layout.size_px, setup, fish: this.fish.filter((f) => f.x_px != null) });
+    stage.draw({
+      picture: this.picture.image,
+      size: setup.layout.size_px,
+      setup,
+      fish: this.fish.filter((f) => f.x_px != null),
+    });
     stage.stale(filmed ? "" : "No frames were recorded at this time");
     this.shown();
   }
@@ -87,7 +110,14 @@ export class Player {
         trail.push([x_px[i][column], y_px[i][column]]);
       }
       const track = setup.first_track + column;
-      return { track, fish: fish[index][column], x_px: x, y_px: y_px[index][column], trail, marked: this.marked.includes(track) };
+      return {
+        track,
+        fish: fish[index][column],
+        x_px: x,
+        y_px: y_px[index][column],
+        trail,
+        marked: this.marked.includes(track),
+      };
     });
   }
 }

@@ -2,12 +2,23 @@
 
 /** Okabe and Ito's colours, which colour-blind people can tell apart. */
 const COLOURS = ["#e69f00", "#56b4e9", "#009e73", "#f0e442", "#cc79a7", "#d55e00", "#0072b2"];
-export const ROLE_COLOURS = { arena: "#ffffff", zone: "#56b4e9", sensor: "#e69f00", mask: "#bbbbbb" };
+export const ROLE_COLOURS = {
+  arena: "#ffffff",
+  zone: "#56b4e9",
+  sensor: "#e69f00",
+  mask: "#bbbbbb",
+};
 export const colour = (index) => COLOURS[index % COLOURS.length];
 
 /** The points that a shape is drawn from. A circle's are its centre and its right edge. */
 export function points({ rect, circle, polygon, line }) {
-  if (rect) return [[0, 1], [2, 1], [2, 3], [0, 3]].map(([x, y]) => [rect[x], rect[y]]);
+  if (rect)
+    return [
+      [0, 1],
+      [2, 1],
+      [2, 3],
+      [0, 3],
+    ].map(([x, y]) => [rect[x], rect[y]]);
   if (circle) return [circle.slice(0, 2), [circle[0] + circle[2], circle[1]]];
   return polygon ?? line ?? [];
 }
@@ -34,7 +45,8 @@ export function path(shape) {
 }
 
 const probe = document.createElement("canvas").getContext("2d");
-export const holds = (shape, point) => probe.isPointInPath(new Path2D(path(shape)), ...point, "evenodd");
+export const holds = (shape, point) =>
+  probe.isPointInPath(new Path2D(path(shape)), ...point, "evenodd");
 export const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
 export const tidy = (value) => Math.round(10 * value) / 10;
 
@@ -53,9 +65,17 @@ export function transform(shape, move) {
   if (shape.hole) transform(shape.hole, move);
 }
 
+/** Put one of a shape's `points` at a place. */
+export function movePoint(shape, index, place) {
+  if (shape.rect) shape.rect = box({ line: [points(shape)[(index + 2) % 4], place] });
+  else if (shape.circle) shape.circle[2] = Math.max(tidy(distance(place, shape.circle)), 1);
+  else points(shape)[index] = place;
+}
+
 /** Every shape of a layout, with its role and the list and arena that hold it. */
 export function parts(layout) {
-  const of = (owner, role, arena) => (owner[role] ?? []).map((shape) => ({ role, shape, owner, arena }));
+  const of = (owner, role, arena) =>
+    (owner[role] ?? []).map((shape) => ({ role, shape, owner, arena }));
   const arenas = (layout.arena ?? []).flatMap((shape) => [
     { role: "arena", shape, owner: layout, arena: shape },
     ...of(shape, "zone", shape),

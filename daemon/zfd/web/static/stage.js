@@ -37,6 +37,7 @@ export class Stage {
 
   /** Grey the picture out, with the reason; or show it as it is. */
   stale(reason) {
+    clearTimeout(this.silence);
     this.element.classList.toggle("stale", Boolean(reason));
     fill(this.caption, reason);
   }
@@ -48,11 +49,21 @@ export class Stage {
     const picture = await loadPicture(live.picture);
     this.draw({ picture, size: live.size_px, shift: live.shift_px, fish: live.tracks, ...more });
     this.stale(live.age_s == null && !finished ? "No live picture" : old);
+    // A link that has gone dead gives no error for minutes.
+    if (!finished) this.silence = setTimeout(() => this.stale("Waiting for zfd…"), 1000 * STALE_S);
   }
 
   /** `fish` have x_px, y_px, track, and perhaps `fish`, a `trail` and `marked`. */
   draw(scene) {
-    const { picture, size, shift = [0, 0], setup, heat, fish = [], labels = true } = (this.scene = scene);
+    const {
+      picture,
+      size,
+      shift = [0, 0],
+      setup,
+      heat,
+      fish = [],
+      labels = true,
+    } = (this.scene = scene);
     this.canvas.style.setProperty("--shape", size[0] / size[1]);
     const width = Math.round(this.canvas.clientWidth * devicePixelRatio) || size[0];
     Object.assign(this.canvas, { width, height: Math.round((width * size[1]) / size[0]) });
@@ -80,7 +91,10 @@ export class Stage {
 }
 
 function stroke(pen, outline, ink, width, unit) {
-  for (const [style, extra] of [["#0008", 1.5], [ink, 0]]) {
+  for (const [style, extra] of [
+    ["#0008", 1.5],
+    [ink, 0],
+  ]) {
     Object.assign(pen, { strokeStyle: style, lineWidth: (width + extra) * unit });
     pen.stroke(outline);
   }
@@ -91,9 +105,15 @@ function tag(pen, text, places, ink, unit) {
   pen.font = `600 ${12 * unit}px ${FONT}`;
   const [width, height] = [pen.measureText(text).width + 10 * unit, 18 * unit];
   const most = pen.canvas.width / pen.getTransform().a - width;
-  const boxes = places.map(([x, y, share]) => [Math.min(Math.max(x - share * width, 0), most), Math.max(y, 0), width]);
-  const clash = (a, b) => a[0] < b[0] + b[2] && b[0] < a[0] + a[2] && Math.abs(a[1] - b[1]) < height;
-  const [left, top] = boxes.find((box) => !pen.taken.some((other) => clash(box, other))) ?? boxes[0];
+  const boxes = places.map(([x, y, share]) => [
+    Math.min(Math.max(x - share * width, 0), most),
+    Math.max(y, 0),
+    width,
+  ]);
+  const clash = (a, b) =>
+    a[0] < b[0] + b[2] && b[0] < a[0] + a[2] && Math.abs(a[1] - b[1]) < height;
+  const [left, top] =
+    boxes.find((box) => !pen.taken.some((other) => clash(box, other))) ?? boxes[0];
   pen.taken.push([left, top, width]);
   pen.beginPath();
   pen.roundRect(left, top, width, height, 4 * unit);
@@ -111,7 +131,9 @@ function drawLayout(pen, { layout, turn: [[a, c, e], [b, d, f]] }, unit) {
     outline.addPath(new Path2D(path(shape)), back);
     stroke(pen, outline, ROLE_COLOURS[role], 1.2, unit);
   }
-  const named = drawn.filter(({ role, shape }) => shape.name && (role !== "arena" || layout.arena.length > 1));
+  const named = drawn.filter(
+    ({ role, shape }) => shape.name && (role !== "arena" || layout.arena.length > 1),
+  );
   for (const { role, shape } of named.length > MOST_LABELS ? [] : named) {
     const [x, y, centred] = labelPlace(shape);
     const place = back.transformPoint({ x: x + 4 * unit * !centred, y: y + 4 * unit });
@@ -129,6 +151,15 @@ function drawFish(pen, fish, unit, reach) {
 
 function labelFish(pen, fish, unit, reach) {
   const heights = [fish.y_px - 0.4 * reach - 18 * unit, fish.y_px + 0.4 * reach];
-  const places = heights.flatMap((y) => [[fish.x_px + 0.3 * reach, y, 0], [fish.x_px - 0.3 * reach, y, 1]]);
-  tag(pen, fish.fish ?? String(fish.track), places, `color-mix(in srgb, ${fishColour(fish)} 60%, #fff)`, unit);
+  const places = heights.flatMap((y) => [
+    [fish.x_px + 0.3 * reach, y, 0],
+    [fish.x_px - 0.3 * reach, y, 1],
+  ]);
+  tag(
+    pen,
+    fish.fish ?? String(fish.track),
+    places,
+    `color-mix(in srgb, ${fishColour(fish)} 60%, #fff)`,
+    unit,
+  );
 }

@@ -27,14 +27,18 @@ export async function mount({ root, signal, tank, api }) {
   let past = null;
 
   function showState() {
-    const review = tank.state === "recorded" && h("a", { href: `#/${encodeURIComponent(tank.name)}/review` }, "Play it back");
+    const review =
+      tank.state === "recorded" &&
+      h("a", { href: `#/${encodeURIComponent(tank.name)}/review` }, "Play it back");
     fill(heading, h("h1", {}, tank.name), badge(tank), h("span.faint", {}, vitals(tank)), review);
     fill(alerts, troubles(tank));
   }
   showState();
   repeat(signal, 1000, async () => {
     const before = JSON.stringify(tank);
-    tank = (await (await request("tanks", { signal })).json()).find(({ name }) => name === tank.name) ?? tank;
+    tank =
+      (await (await request("tanks", { signal })).json()).find(({ name }) => name === tank.name) ??
+      tank;
     if (JSON.stringify(tank) !== before) showState();
   });
 
@@ -69,7 +73,9 @@ function followTrails(trails, { tracks, time_s }) {
   const before = new Map(trails);
   trails.clear();
   for (const fish of tracks) {
-    const trail = (before.get(fish.track) ?? []).filter(([, , at]) => Math.abs(time_s - at) < TRAIL_S);
+    const trail = (before.get(fish.track) ?? []).filter(
+      ([, , at]) => Math.abs(time_s - at) < TRAIL_S,
+    );
     trails.set(fish.track, [...trail, [fish.x_px, fish.y_px, time_s]].slice(-60));
     fish.trail = trails.get(fish.track).map((point) => point.slice(0, 2));
   }
@@ -79,8 +85,11 @@ function followTrails(trails, { tracks, time_s }) {
 class Past {
   constructor(api, { name, has_editor, state }, extent, side, below) {
     Object.assign(this, { api, name, extent });
-    this.editor = has_editor && h("a", { href: `#/${encodeURIComponent(name)}/layout` }, "Draw some.");
-    const parts = [this.showActivity, this.showOccupancy, this.showEvents].map((show) => latest(show.bind(this)));
+    this.editor =
+      has_editor && h("a", { href: `#/${encodeURIComponent(name)}/layout` }, "Draw some.");
+    const parts = [this.showActivity, this.showOccupancy, this.showEvents].map((show) =>
+      latest(show.bind(this)),
+    );
     this.refresh = () => Promise.allSettled(parts.map((show) => show()));
     this.span = new SpanChooser(extent, state === "recorded", this.refresh);
     this.chart = new ActivityChart(api, (start, end) => this.span.choose(start, end));
@@ -89,7 +98,11 @@ class Past {
     this.passages = h("input", { type: "checkbox", onchange: this.refresh });
     const product = select({ "aria-label": "What to download" }, DOWNLOADS);
     const download = action("Download", () => this.download(product.value));
-    fill(side, card("Time shown", this.span.element, h("div.row.joined", {}, product, download)), card("Zones", this.zones));
+    fill(
+      side,
+      card("Time shown", this.span.element, h("div.row.joined", {}, product, download)),
+      card("Zones", this.zones),
+    );
     const key = h("span.faint", {}, "little time", h("i.key.heat"), "much");
     const titled = (title, extra) => h("div.row.spread", {}, h("h2", {}, title), extra);
     const passages = h("label.faint", {}, this.passages, "Zone visits too");
@@ -119,15 +132,25 @@ class Past {
   }
 
   async showEvents() {
-    const events = await this.api.get("events", { ...this.span.query(), passages: this.passages.checked });
-    const when = (event) => (event.time_s == null ? `frame ${event.frame}` : moment(this.extent, event.time_s));
+    const events = await this.api.get("events", {
+      ...this.span.query(),
+      passages: this.passages.checked,
+    });
+    const when = (event) =>
+      event.time_s == null ? `frame ${event.frame}` : moment(this.extent, event.time_s);
     const rows = events.map((event) => h("li", {}, h("time", {}, when(event)), happening(event)));
-    fill(this.events, rows.length ? h("ul.list", {}, rows) : faint("Nothing unusual happened in this time."));
+    fill(
+      this.events,
+      rows.length ? h("ul.list", {}, rows) : faint("Nothing unusual happened in this time."),
+    );
   }
 
   async download(product) {
     const href = URL.createObjectURL(await this.api.blob(`download/${product}`, this.span.query()));
-    h("a", { href, download: `${this.name}-${product}.${product === "report" ? "html" : "csv"}` }).click();
+    h("a", {
+      href,
+      download: `${this.name}-${product}.${product === "report" ? "html" : "csv"}`,
+    }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   }
 }
@@ -135,16 +158,24 @@ class Past {
 function totals({ zones, sensors, start_s, end_s, seen_share }, layout, extent, editor) {
   const named = (arena, name) => (layout.arena.length > 1 ? `${arena} · ${name}` : name);
   const zoneRows = zones.map(({ arena, zone, visits, time_s, share }) => [
-    named(arena, zone), visits.toLocaleString(), time_s == null ? "–" : lasting(time_s), percent(share),
+    named(arena, zone),
+    visits.toLocaleString(),
+    time_s == null ? "–" : lasting(time_s),
+    percent(share),
   ]);
   const sensorRows = sensors.flatMap(({ arena, sensor, crossings }) =>
     Object.entries(crossings).map(([way, number]) => [
-      [named(arena, sensor), h("span.faint", {}, ` ${way.replace(">", " → ")}`)], number.toLocaleString(),
+      [named(arena, sensor), h("span.faint", {}, ` ${way.replace(">", " → ")}`)],
+      number.toLocaleString(),
     ]),
   );
   return [
-    zones.length ? h("div.scroll", {}, table(["Zone", "Visits", "Time", "Share"], zoneRows)) : h("p", {}, "This layout has no zones. ", editor),
+    zones.length
+      ? h("div.scroll", {}, table(["Zone", "Visits", "Time", "Share"], zoneRows))
+      : h("p", {}, "This layout has no zones. ", editor),
     sensors.length > 0 && h("div.scroll", {}, table(["Sensor", "Crossings"], sensorRows)),
-    faint(`All fish together, ${moment(extent, start_s)} to ${moment(extent, end_s)}. They were seen in ${percent(seen_share)} of frames.`),
+    faint(
+      `All fish together, ${moment(extent, start_s)} to ${moment(extent, end_s)}. They were seen for ${percent(seen_share)} of that time.`,
+    ),
   ];
 }

@@ -2,12 +2,15 @@
 import { h } from "./dom.js";
 
 export const percent = (share) => `${(100 * share).toFixed(share > 0 && share < 0.1 ? 1 : 0)}%`;
-export const count = (number, noun) => `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
+export const count = (number, noun) =>
+  `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
 
 export function lasting(seconds) {
   if (seconds < 100) return `${seconds.toFixed(seconds < 10 ? 1 : 0)} s`;
   if (seconds < 6000) return `${(seconds / 60).toFixed(0)} min`;
-  return seconds < 172800 ? `${(seconds / 3600).toFixed(1)} h` : `${(seconds / 86400).toFixed(1)} days`;
+  return seconds < 172800
+    ? `${(seconds / 3600).toFixed(1)} h`
+    : `${(seconds / 86400).toFixed(1)} days`;
 }
 
 export function elapsed(seconds, digits = 0) {
@@ -26,7 +29,10 @@ export function moment(extent, seconds, format) {
   if (extent.unix_s == null) return elapsed(seconds);
   const date = new Date(1000 * (extent.unix_s + seconds));
   const today = date.toDateString() === new Date().toDateString();
-  return date.toLocaleString(undefined, format ?? { ...(today ? {} : DAY), ...MINUTE, second: "2-digit" });
+  return date.toLocaleString(
+    undefined,
+    format ?? { ...(today ? {} : DAY), ...MINUTE, second: "2-digit" },
+  );
 }
 
 const STATES = {

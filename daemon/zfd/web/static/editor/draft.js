@@ -1,15 +1,27 @@
 // The layout being edited, with its history. It is the file's own content, so unknown keys stay.
-import { box, holds, middle, parts, points, tidy, transform } from "../shapes.js";
+import { box, holds, middle, movePoint, parts, path, points, transform } from "../shapes.js";
 
 const MOST_UNDOS = 200;
 const LISTS = ["zone", "sensor", "mask"];
 
 /** The matrix from picture to layout pixels, and the size of the turned picture. */
 export function turned(degrees, [width, height]) {
-  const [cos, sin] = [Math.cos, Math.sin].map((of) => Number(of((degrees * Math.PI) / 180).toFixed(12)));
-  const size = [Math.abs(cos) * width + Math.abs(sin) * height, Math.abs(sin) * width + Math.abs(cos) * height].map(Math.ceil);
+  const [cos, sin] = [Math.cos, Math.sin].map((of) =>
+    Number(of((degrees * Math.PI) / 180).toFixed(12)),
+  );
+  const size = [
+    Math.abs(cos) * width + Math.abs(sin) * height,
+    Math.abs(sin) * width + Math.abs(cos) * height,
+  ].map(Math.ceil);
   const [x, y] = [(width - 1) / 2, (height - 1) / 2];
-  const matrix = [cos, sin, -sin, cos, (size[0] - 1) / 2 - cos * x + sin * y, (size[1] - 1) / 2 - sin * x - cos * y];
+  const matrix = [
+    cos,
+    sin,
+    -sin,
+    cos,
+    (size[0] - 1) / 2 - cos * x + sin * y,
+    (size[1] - 1) / 2 - sin * x - cos * y,
+  ];
   return { matrix, size };
 }
 
@@ -37,14 +49,29 @@ export function put(table, key, value) {
 export class Draft {
   /** `selected` is an index into `parts`. `changed` is called when an edit is complete. */
   constructor(layout, size, changed) {
-    Object.assign(this, { size, changed, layout: fitted(layout, size), selected: -1, past: [], future: [] });
+    Object.assign(this, {
+      size,
+      changed,
+      layout: fitted(layout, size),
+      selected: -1,
+      past: [],
+      future: [],
+    });
     this.saved = this.text = JSON.stringify(this.layout);
   }
 
-  parts() { return parts(this.layout); }
-  part() { return this.parts()[this.selected]; }
-  canvas() { return turned(this.layout.rotation_deg ?? 0, this.size); }
-  isUnsaved() { return this.text !== this.saved; }
+  parts() {
+    return parts(this.layout);
+  }
+  part() {
+    return this.parts()[this.selected];
+  }
+  canvas() {
+    return turned(this.layout.rotation_deg ?? 0, this.size);
+  }
+  isUnsaved() {
+    return this.text !== this.saved;
+  }
 
   select(shape) {
     this.selected = this.parts().findIndex((part) => part.shape === shape);
@@ -61,7 +88,8 @@ export class Draft {
       for (const key of LISTS) if (table[key]?.length === 0) delete table[key];
     }
     const text = JSON.stringify(this.layout);
-    if (text !== this.text) Object.assign(this, { past: [...this.past, this.text].slice(-MOST_UNDOS), future: [], text });
+    if (text !== this.text)
+      Object.assign(this, { past: [...this.past, this.text].slice(-MOST_UNDOS), future: [], text });
     this.changed();
   }
 
@@ -75,18 +103,27 @@ export class Draft {
     this.changed();
   }
 
-  undo() { this.travel(this.past, this.future); }
-  redo() { this.travel(this.future, this.past); }
+  undo() {
+    this.travel(this.past, this.future);
+  }
+  redo() {
+    this.travel(this.future, this.past);
+  }
 
   /** Add a shape to the arena under it. The first arena drawn replaces the whole picture. */
   add(role, shape) {
     this.edit((layout) => {
       const [only, second] = layout.arena;
-      if (role === "arena" && !second && String(only.rect) === String([0, 0, ...this.canvas().size])) {
+      if (
+        role === "arena" &&
+        !second &&
+        String(only.rect) === String([0, 0, ...this.canvas().size])
+      ) {
         delete only.rect;
         return this.select(Object.assign(only, shape));
       }
-      const arena = layout.arena.find((each) => holds(each, middle(shape))) ?? this.part()?.arena ?? only;
+      const arena =
+        layout.arena.find((each) => holds(each, middle(shape))) ?? this.part()?.arena ?? only;
       const list = ((role === "zone" || role === "sensor" ? arena : layout)[role] ??= []);
       let number = list.length + 1;
       while (list.some(({ name }) => name === `${role}-${number}`)) number++;
@@ -106,7 +143,8 @@ export class Draft {
     this.selected = -1;
     this.edit(() => {
       owner[role] = owner[role].filter((each) => each !== shape);
-      if (role === "zone") owner.sensor = (owner.sensor ?? []).filter(({ between }) => !between?.includes(shape.name));
+      if (role === "zone")
+        owner.sensor = (owner.sensor ?? []).filter(({ between }) => !between?.includes(shape.name));
     });
   }
 
@@ -114,7 +152,8 @@ export class Draft {
     const { role, shape, owner } = this.part();
     this.edit(() => {
       for (const sensor of role === "zone" ? (owner.sensor ?? []) : []) {
-        if (sensor.between) sensor.between = sensor.between.map((zone) => (zone === shape.name ? name : zone));
+        if (sensor.between)
+          sensor.between = sensor.between.map((zone) => (zone === shape.name ? name : zone));
       }
       shape.name = name;
     });
@@ -124,21 +163,32 @@ export class Draft {
   move(by) {
     const { role, shape } = this.part();
     const carried = role === "arena" ? [...(shape.zone ?? []), ...(shape.sensor ?? [])] : [];
-    for (const each of [shape, ...carried]) transform(each, by);
+    this.#withHoles(() => [shape, ...carried].forEach((each) => transform(each, by)));
+  }
+
+  /** Change the selected zone. A hole that it fills in another zone changes with it. */
+  #withHoles(change) {
+    const { role, shape, arena } = this.part();
+    const fills = ({ hole }) => hole && path(hole) === path(shape);
+    const around = role === "zone" ? arena.zone.filter(fills) : [];
+    change();
+    const { rect, circle, polygon } = shape;
+    for (const zone of around) zone.hole = structuredClone({ rect, circle, polygon });
   }
 
   /** Put one of the selected shape's `points` at a place. An arena's zones stretch with it. */
-  reshape(index, [x, y]) {
+  reshape(index, place) {
     const { role, shape } = this.part();
     const before = box(shape);
-    if (shape.rect) shape.rect = box({ line: [points(shape)[(index + 2) % 4], [x, y]] });
-    else if (shape.circle) shape.circle[2] = Math.max(tidy(Math.hypot(x - shape.circle[0], y - shape.circle[1])), 1);
-    else points(shape)[index] = [x, y];
+    this.#withHoles(() => movePoint(shape, index, place));
     const after = box(shape);
     const stretch = (value, axis) =>
-      after[axis] + ((value - before[axis]) * (after[axis + 2] - after[axis])) / (before[axis + 2] - before[axis]);
+      after[axis] +
+      ((value - before[axis]) * (after[axis + 2] - after[axis])) /
+        (before[axis + 2] - before[axis]);
     if (role !== "arena" || shape.polygon) return;
-    for (const each of [...(shape.zone ?? []), ...(shape.sensor ?? [])]) transform(each, (point) => point.map(stretch));
+    for (const each of [...(shape.zone ?? []), ...(shape.sensor ?? [])])
+      transform(each, (point) => point.map(stretch));
   }
 
   /** Shapes go round with a quarter turn. A finer turn straightens the picture beneath them. */

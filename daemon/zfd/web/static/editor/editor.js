@@ -1,6 +1,19 @@
 // The layout editor: its tools, checking and saving.
 import { latest, pause } from "../api.js";
-import { action, ask, card, faint, field, fill, h, isTyping, refill, select, swatch, toast } from "../dom.js";
+import {
+  action,
+  ask,
+  card,
+  faint,
+  field,
+  fill,
+  h,
+  isTyping,
+  refill,
+  select,
+  swatch,
+  toast,
+} from "../dom.js";
 import { distance } from "../shapes.js";
 import { count } from "../words.js";
 import { Board } from "./board.js";
@@ -9,7 +22,13 @@ import { overrides, pictureSettings, selection, shapeList } from "./panels.js";
 import { plateCorners } from "./plate.js";
 
 const AREAS = ["rect", "circle", "polygon"];
-const TOOLS = { arena: AREAS, zone: AREAS, sensor: ["line", "circle"], mask: AREAS, scale: ["line"] };
+const TOOLS = {
+  arena: AREAS,
+  zone: AREAS,
+  sensor: ["line", "circle"],
+  mask: AREAS,
+  scale: ["line"],
+};
 const FORMS = { rect: "Rectangle", circle: "Circle", polygon: "Polygon", line: "Line" };
 const HINTS = {
   rect: "Drag from corner to corner.",
@@ -24,8 +43,15 @@ export async function mount(context) {
   context.unsaved = () => editor.draft.isUnsaved();
   fill(context.root, editor.elements);
   addEventListener("keydown", (event) => editor.press(event), { signal: context.signal });
-  for (const [kind, pressed] of [["pointerdown", true], ["pointerup", false], ["pointercancel", false]]) {
-    addEventListener(kind, () => (editor.pressed = pressed), { signal: context.signal, capture: true });
+  for (const [kind, pressed] of [
+    ["pointerdown", true],
+    ["pointerup", false],
+    ["pointercancel", false],
+  ]) {
+    addEventListener(kind, () => (editor.pressed = pressed), {
+      signal: context.signal,
+      capture: true,
+    });
   }
   editor.show();
 }
@@ -33,28 +59,65 @@ export async function mount(context) {
 class Editor {
   constructor(api, tank, desk) {
     Object.assign(this, { api, tank, desk, revision: desk.revision });
-    const resized = desk.draft.layout.size_px && String(desk.draft.layout.size_px) !== String(desk.size_px);
+    const resized =
+      desk.draft.layout.size_px && String(desk.draft.layout.size_px) !== String(desk.size_px);
     const draft = (this.draft = new Draft(desk.draft.layout, desk.size_px, () => this.show()));
     if (resized) draft.saved = "";
     this.board = new Board(draft, desk.picture, (shape) => this.drawn(shape));
     this.inspect = latest(() => this.#inspect());
-    this.parts = { tools: h("div.row"), list: h("div.scroll"), selection: h("div.stack"), picture: h("div"), overrides: h("div") };
-    [this.note, this.problem] = [h("p.notice.warn"), h("p.notice.bad", { role: "alert", hidden: true })];
-    [this.hint, this.found, this.state] = [h("p.faint"), h("p.faint", { "aria-live": "polite" }), h("span.faint")];
+    this.parts = {
+      tools: h("div.row"),
+      list: h("div.scroll"),
+      selection: h("div.stack"),
+      picture: h("div"),
+      overrides: h("div"),
+    };
+    [this.note, this.problem] = [
+      h("p.notice.warn"),
+      h("p.notice.bad", { role: "alert", hidden: true }),
+    ];
+    [this.hint, this.found, this.state] = [
+      h("p.faint"),
+      h("p.faint", { "aria-live": "polite" }),
+      h("span.faint"),
+    ];
     this.detecting = h("input", { type: "checkbox", checked: true, onchange: this.inspect });
-    this.tell(resized ? "This layout was drawn on a picture of another size, and is stretched to fit. Check it and save." : desk.draft.note);
-    const sharing = desk.shared_with.length > 0 && h("p.notice", {}, `Saving also changes ${desk.shared_with.join(", ")}, which use the same file.`);
+    this.tell(
+      resized
+        ? "This layout was drawn on a picture of another size, and is stretched to fit. Check it and save."
+        : desk.draft.note,
+    );
+    const sharing =
+      desk.shared_with.length > 0 &&
+      h(
+        "p.notice",
+        {},
+        `Saving also changes ${desk.shared_with.join(", ")}, which use the same file.`,
+      );
     const { tools, list, picture } = this.parts;
-    const detection = h("div.row.spread", {}, h("h2", {}, "Detection"), h("label.faint", {}, this.detecting, "Show"));
+    const detection = h(
+      "div.row.spread",
+      {},
+      h("h2", {}, "Detection"),
+      h("label.faint", {}, this.detecting, "Show"),
+    );
     const save = action("Save", () => this.save(), { class: "primary" });
     this.elements = [
-      h("div.row", {}, h("h1", {}, `Layout of ${tank.name}`), h("div.row.push", {}, this.state, this.#starts(), save)),
-      this.note, sharing,
       h(
-        "div.split", {},
+        "div.row",
+        {},
+        h("h1", {}, `Layout of ${tank.name}`),
+        h("div.row.push", {}, this.state, this.#starts(), save),
+      ),
+      this.note,
+      sharing,
+      h(
+        "div.split",
+        {},
         h("section.card", {}, tools, this.board.element, this.problem, this.hint),
         h(
-          "div.stack", {},
+          "div.stack",
+          {},
           card("Shapes", list, this.parts.selection),
           h("section.card", {}, detection, this.found, this.parts.overrides),
           card("Picture", picture, faint(`The file is ${desk.file}`)),
@@ -64,7 +127,13 @@ class Editor {
   }
 
   #starts() {
-    const group = (label, names) => names.length > 0 && h("optgroup", { label }, names.map((name) => h("option", {}, name)));
+    const group = (label, names) =>
+      names.length > 0 &&
+      h(
+        "optgroup",
+        { label },
+        names.map((name) => h("option", {}, name)),
+      );
     const start = async (name) => {
       const { layout, note } = await this.api.get("layout/start", { name });
       this.draft.selected = -1;
@@ -72,9 +141,14 @@ class Editor {
       this.tell(note);
     };
     const otherPlate = () => {
-      const [rows, columns] = [[4, 26], [6, 48]].map(([value, max]) => h("input", { type: "number", min: 2, max, value, required: true }));
+      const [rows, columns] = [
+        [4, 26],
+        [6, 48],
+      ].map(([value, max]) => h("input", { type: "number", min: 2, max, value, required: true }));
       const boxes = h("div.fields", {}, field("Rows", rows), field("Columns", columns));
-      ask("A plate of any size", boxes, "Find it", () => start(`plate-${rows.value}x${columns.value}`));
+      ask("A plate of any size", boxes, "Find it", () =>
+        start(`plate-${rows.value}x${columns.value}`),
+      );
     };
     const onchange = async () => {
       if (menu.value === "other") otherPlate();
@@ -112,7 +186,10 @@ class Editor {
     }
     const length = h("input", { type: "number", step: "any", min: 0.001, required: true });
     ask("How long is that line?", field("Length in cm", length), "Set the scale", () =>
-      this.draft.edit((layout) => (layout.px_per_cm = Number((distance(...shape.line) / length.value).toPrecision(5)))),
+      this.draft.edit(
+        (layout) =>
+          (layout.px_per_cm = Number((distance(...shape.line) / length.value).toPrecision(5))),
+      ),
     );
   }
 
@@ -128,17 +205,32 @@ class Editor {
   }
 
   #showForms() {
-    const { draft, board: { tool }, parts } = this;
+    const {
+      draft,
+      board: { tool },
+      parts,
+    } = this;
     clearTimeout(this.timer);
-    const button = (label, onclick, more) => h("button", { onclick, "data-key": label, ...more }, label);
-    const choice = (label, pressed, ...to) => button(label, () => this.choose(...to), { "aria-pressed": pressed });
-    const roles = Object.keys(TOOLS).map((role) => choice(capital(role), tool?.role === role, role));
-    const forms = (TOOLS[tool?.role] ?? []).map((form) => choice(FORMS[form], tool.form === form, tool.role, form));
+    const button = (label, onclick, more) =>
+      h("button", { onclick, "data-key": label, ...more }, label);
+    const choice = (label, pressed, ...to) =>
+      button(label, () => this.choose(...to), { "aria-pressed": pressed });
+    const roles = Object.keys(TOOLS).map((role) =>
+      choice(capital(role), tool?.role === role, role),
+    );
+    const forms = (TOOLS[tool?.role] ?? []).map((form) =>
+      choice(FORMS[form], tool.form === form, tool.role, form),
+    );
     refill(
       parts.tools,
       h("div.group", { role: "group", "aria-label": "Tool" }, choice("Select", !tool, null), roles),
       forms.length > 1 && h("div.group", { role: "group", "aria-label": "Shape" }, forms),
-      h("div.group.push", {}, button("Undo", () => draft.undo(), { disabled: !draft.past.length }), button("Redo", () => draft.redo(), { disabled: !draft.future.length })),
+      h(
+        "div.group.push",
+        {},
+        button("Undo", () => draft.undo(), { disabled: !draft.past.length }),
+        button("Redo", () => draft.redo(), { disabled: !draft.future.length }),
+      ),
     );
     refill(parts.list, shapeList(draft));
     refill(parts.selection, selection(draft, this.desk.fish));
@@ -146,8 +238,13 @@ class Editor {
     refill(parts.overrides, overrides(draft));
     fill(this.state, draft.isUnsaved() ? "Not saved yet" : this.revision && "Saved");
     const plate = !draft.part() && plateCorners(draft.layout).length > 0;
-    const idle = plate ? "Drag the yellow corners to fit the plate." : "Drag a shape or its points, or move them with the arrow keys.";
-    fill(this.hint, tool ? `${HINTS[tool.form]} Enter places one for you, and Escape stops.` : idle);
+    const idle = plate
+      ? "Drag the yellow corners to fit the plate."
+      : "Drag a shape or its points, or move them with the arrow keys.";
+    fill(
+      this.hint,
+      tool ? `${HINTS[tool.form]} Enter places one for you, and Escape stops.` : idle,
+    );
   }
 
   /** Have the server check the draft, and detect fish anew if the tracker's part of it has changed. */
@@ -155,15 +252,21 @@ class Editor {
     await pause(200);
     const layout = JSON.parse(this.draft.text);
     if (this.checked !== (this.checked = this.draft.text)) {
-      const problem = await this.api.send("POST", "layout/check", { layout }).catch((error) => error.message);
+      const problem = await this.api
+        .send("POST", "layout/check", { layout })
+        .catch((error) => error.message);
       fill(this.problem, problem && `▲ ${plainly(problem, layout)}`).hidden = !problem;
     }
     const arenas = layout.arena.map(({ zone, sensor, name, ...rest }) => rest);
-    const wanted = JSON.stringify(this.detecting.checked && [arenas, layout.mask, layout.tracking, layout.rotation_deg]);
+    const wanted = JSON.stringify(
+      this.detecting.checked && [arenas, layout.mask, layout.tracking, layout.rotation_deg],
+    );
     if (!this.problem.hidden || this.detected === (this.detected = wanted)) return;
     fill(this.found, this.detecting.checked && "Looking for fish…");
     const failed = (error) => void fill(this.found, `${error.message}.`);
-    const found = this.detecting.checked ? await this.api.send("POST", "layout/detect", { layout }).catch(failed) : null;
+    const found = this.detecting.checked
+      ? await this.api.send("POST", "layout/detect", { layout }).catch(failed)
+      : null;
     this.board.showDetected(found);
     if (found) fill(this.found, findings(found));
   }
@@ -174,7 +277,11 @@ class Editor {
     this.revision = (await this.api.send("PUT", "layout", body)).revision;
     this.draft.saved = text;
     this.show();
-    toast(this.desk.is_followed ? "Saved. The tank takes it up in a few seconds." : `Saved as ${this.desk.file}`);
+    toast(
+      this.desk.is_followed
+        ? "Saved. The tank takes it up in a few seconds."
+        : `Saved as ${this.desk.file}`,
+    );
   }
 
   press(event) {
@@ -207,7 +314,10 @@ function plainly(problem, layout) {
 function findings({ fish, places_px, ignored_blobs, measured }) {
   if (!measured) return "No fish can be seen. If there are some, try the overrides below.";
   return [
-    swatch("#00c873"), h("b", {}, `${places_px.length} of ${fish} fish found`), " (ringed), and ", swatch("#e63ca7"),
+    swatch("#00c873"),
+    h("b", {}, `${places_px.length} of ${fish} fish found`),
+    " (ringed), and ",
+    swatch("#e63ca7"),
     `${count(ignored_blobs, "other blob")}. Fish are ${measured.polarity}, ${measured.length_px} px long and `,
     `${measured.area_px} px in area; the threshold is ${measured.threshold}.`,
   ];
