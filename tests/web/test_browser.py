@@ -162,7 +162,8 @@ def test_fish_is_renamed_and_its_swap_corrected(page, tmp_path):
         press(page, "Roll back")
         expect(page.get_by_text("Version 1 is in use")).to_be_visible()
         page.get_by_role("link", name="Review").click()
-        page.get_by_role("button", name="Names change").first.click()
+        expect(page.get_by_role("button", name="Names change")).to_have_count(2)
+        press(page, "Next")
         press(page, "Swap from this frame on")
         expect(page.get_by_role("listitem")).to_contain_text("bo ↔ Zoë")
     assert read_card(run / "model").names()[0] == "Zoë"

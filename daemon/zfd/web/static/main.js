@@ -5,7 +5,7 @@ import { empty, field, fill, h } from "./dom.js";
 const VIEWS = {
   tank: { title: "Tank", needs: "has_recording", file: "./tank.js" },
   fish: { title: "Fish", needs: "has_recording", file: "./fish.js" },
-  review: { title: "Review", needs: "has_recording", file: "./review.js" },
+  review: { title: "Review", needs: "has_recording", file: "./review/review.js" },
   layout: { title: "Layout", needs: "has_editor", file: "./editor/editor.js" },
 };
 const RETRY_MS = 2000;

@@ -40,6 +40,11 @@ export class Player {
     return this.seek(times[this.#index() + frames] ?? this.time_s + Math.sign(frames) * BEHIND_S);
   }
 
+  /** Stop at a moment, with some tracks ringed. */
+  visit({ time_s, tracks }) {
+    Object.assign(this, { playing: false, marked: tracks }).seek(time_s);
+  }
+
   /** Read the positions again, as after a correction. */
   reload() {
     this.covers = null;

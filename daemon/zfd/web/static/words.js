@@ -2,6 +2,7 @@
 import { h } from "./dom.js";
 
 export const percent = (share) => `${(100 * share).toFixed(share > 0 && share < 0.1 ? 1 : 0)}%`;
+export const capital = (text) => text[0].toUpperCase() + text.slice(1);
 export const count = (number, noun) =>
   `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
 

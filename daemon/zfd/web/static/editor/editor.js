@@ -1,25 +1,13 @@
 // The layout editor: its tools, checking and saving.
-import { latest, pause } from "../api.js";
-import {
-  action,
-  ask,
-  card,
-  faint,
-  field,
-  fill,
-  h,
-  isTyping,
-  refill,
-  select,
-  swatch,
-  toast,
-} from "../dom.js";
+import { action, ask, card, faint, field, fill, h, isTyping, refill, toast } from "../dom.js";
 import { distance } from "../shapes.js";
-import { count } from "../words.js";
+import { capital } from "../words.js";
 import { Board } from "./board.js";
-import { Draft, fitted } from "./draft.js";
+import { Draft } from "./draft.js";
+import { Inspection } from "./inspection.js";
 import { overrides, pictureSettings, selection, shapeList } from "./panels.js";
 import { plateCorners } from "./plate.js";
+import { startMenu } from "./starts.js";
 
 const AREAS = ["rect", "circle", "polygon"];
 const TOOLS = {
@@ -36,7 +24,6 @@ const HINTS = {
   polygon: "Click each corner, and then the first again.",
   line: "Drag from one end to the other.",
 };
-const capital = (text) => text[0].toUpperCase() + text.slice(1);
 
 export async function mount(context) {
   const editor = new Editor(context.api, context.tank, await context.api.get("layout"));
@@ -64,7 +51,7 @@ class Editor {
     const draft = (this.draft = new Draft(desk.draft.layout, desk.size_px, () => this.show()));
     if (resized) draft.saved = "";
     this.board = new Board(draft, desk.picture, (shape) => this.drawn(shape));
-    this.inspect = latest(() => this.#inspect());
+    this.inspection = new Inspection(api, draft, this.board);
     this.parts = {
       tools: h("div.row"),
       list: h("div.scroll"),
@@ -72,16 +59,7 @@ class Editor {
       picture: h("div"),
       overrides: h("div"),
     };
-    [this.note, this.problem] = [
-      h("p.notice.warn"),
-      h("p.notice.bad", { role: "alert", hidden: true }),
-    ];
-    [this.hint, this.found, this.state] = [
-      h("p.faint"),
-      h("p.faint", { "aria-live": "polite" }),
-      h("span.faint"),
-    ];
-    this.detecting = h("input", { type: "checkbox", checked: true, onchange: this.inspect });
+    [this.note, this.hint, this.state] = [h("p.notice.warn"), h("p.faint"), h("span.faint")];
     this.tell(
       resized
         ? "This layout was drawn on a picture of another size, and is stretched to fit. Check it and save."
@@ -95,74 +73,35 @@ class Editor {
         `Saving also changes ${desk.shared_with.join(", ")}, which use the same file.`,
       );
     const { tools, list, picture } = this.parts;
-    const detection = h(
-      "div.row.spread",
-      {},
-      h("h2", {}, "Detection"),
-      h("label.faint", {}, this.detecting, "Show"),
-    );
     const save = action("Save", () => this.save(), { class: "primary" });
     this.elements = [
       h(
         "div.row",
         {},
         h("h1", {}, `Layout of ${tank.name}`),
-        h("div.row.push", {}, this.state, this.#starts(), save),
+        h(
+          "div.row.push",
+          {},
+          this.state,
+          startMenu(api, desk, draft, (note) => this.tell(note)),
+          save,
+        ),
       ),
       this.note,
       sharing,
       h(
         "div.split",
         {},
-        h("section.card", {}, tools, this.board.element, this.problem, this.hint),
+        h("section.card", {}, tools, this.board.element, this.inspection.problem, this.hint),
         h(
           "div.stack",
           {},
           card("Shapes", list, this.parts.selection),
-          h("section.card", {}, detection, this.found, this.parts.overrides),
+          h("section.card", {}, this.inspection.elements, this.parts.overrides),
           card("Picture", picture, faint(`The file is ${desk.file}`)),
         ),
       ),
     ];
-  }
-
-  #starts() {
-    const group = (label, names) =>
-      names.length > 0 &&
-      h(
-        "optgroup",
-        { label },
-        names.map((name) => h("option", {}, name)),
-      );
-    const start = async (name) => {
-      const { layout, note } = await this.api.get("layout/start", { name });
-      this.draft.selected = -1;
-      this.draft.edit(() => (this.draft.layout = fitted(layout, this.draft.size)));
-      this.tell(note);
-    };
-    const otherPlate = () => {
-      const [rows, columns] = [
-        [4, 26],
-        [6, 48],
-      ].map(([value, max]) => h("input", { type: "number", min: 2, max, value, required: true }));
-      const boxes = h("div.fields", {}, field("Rows", rows), field("Columns", columns));
-      ask("A plate of any size", boxes, "Find it", () =>
-        start(`plate-${rows.value}x${columns.value}`),
-      );
-    };
-    const onchange = async () => {
-      if (menu.value === "other") otherPlate();
-      else if (menu.value) {
-        this.tell(`Fitting ${menu.value}…`);
-        await start(menu.value).catch((error) => this.tell(`${error.message}.`));
-      }
-      menu.value = "";
-    };
-    const menu = select({ "aria-label": "Start from", onchange }, [["", "Start from…"]]);
-    const presets = group("Presets", this.desk.presets);
-    presets.append(h("option", { value: "other" }, "another plate…"));
-    menu.append(...[presets, group("Saved layouts", this.desk.saved)].filter(Boolean));
-    return menu;
   }
 
   tell(note) {
@@ -201,7 +140,7 @@ class Editor {
       this.timer = setTimeout(() => (this.pressed ? soon(30) : this.#showForms()), ms);
     };
     soon(0);
-    this.inspect();
+    this.inspection.renew();
   }
 
   #showForms() {
@@ -247,30 +186,6 @@ class Editor {
     );
   }
 
-  /** Have the server check the draft, and detect fish anew if the tracker's part of it has changed. */
-  async #inspect() {
-    await pause(200);
-    const layout = JSON.parse(this.draft.text);
-    if (this.checked !== (this.checked = this.draft.text)) {
-      const problem = await this.api
-        .send("POST", "layout/check", { layout })
-        .catch((error) => error.message);
-      fill(this.problem, problem && `▲ ${plainly(problem, layout)}`).hidden = !problem;
-    }
-    const arenas = layout.arena.map(({ zone, sensor, name, ...rest }) => rest);
-    const wanted = JSON.stringify(
-      this.detecting.checked && [arenas, layout.mask, layout.tracking, layout.rotation_deg],
-    );
-    if (!this.problem.hidden || this.detected === (this.detected = wanted)) return;
-    fill(this.found, this.detecting.checked && "Looking for fish…");
-    const failed = (error) => void fill(this.found, `${error.message}.`);
-    const found = this.detecting.checked
-      ? await this.api.send("POST", "layout/detect", { layout }).catch(failed)
-      : null;
-    this.board.showDetected(found);
-    if (found) fill(this.found, findings(found));
-  }
-
   async save() {
     const { text } = this.draft;
     const body = { layout: JSON.parse(text), revision: this.revision };
@@ -298,27 +213,4 @@ class Editor {
     } else return;
     event.preventDefault();
   }
-}
-
-/** Put a shape's name in place of a key such as arena[0].zone[2]. */
-function plainly(problem, layout) {
-  const [, key, reason] = /^((?:arena|mask)\S*): (.*)$/s.exec(problem) ?? [];
-  let [shape, label] = [layout, ""];
-  for (const [, role, index] of key?.matchAll(/(\w+)\[(\d+)\]/g) ?? []) {
-    shape = shape[role][index];
-    label = `${capital(role)} ${shape.name ? `“${shape.name}”` : Number(index) + 1}: `;
-  }
-  return key ? label + reason : problem;
-}
-
-function findings({ fish, places_px, ignored_blobs, measured }) {
-  if (!measured) return "No fish can be seen. If there are some, try the overrides below.";
-  return [
-    swatch("#00c873"),
-    h("b", {}, `${places_px.length} of ${fish} fish found`),
-    " (ringed), and ",
-    swatch("#e63ca7"),
-    `${count(ignored_blobs, "other blob")}. Fish are ${measured.polarity}, ${measured.length_px} px long and `,
-    `${measured.area_px} px in area; the threshold is ${measured.threshold}.`,
-  ];
 }
