@@ -208,7 +208,7 @@ def test_folder_names_what_it_passed_over_and_refuses_a_damaged_trace(tmp_path):
         archive.writestr("Trial1_trace.json", "[[0, 1, 1]]")
         archive.writestr("__MACOSX/._Trial1_trace.json", b"\0\5")
         archive.writestr("notes.json", json.dumps({"by": "lab"}))
-    assert "notes.json" in read(tmp_path).notes[0]
+    assert read(tmp_path).passed_over == ("notes.json",)
     (tmp_path / "b.json").write_text("[[0, 1, 1], [1,")
     with pytest.raises(ZfdError, match=r"b\.json: not a FARM trace"):
         read(tmp_path)

@@ -31,6 +31,14 @@ def test_wells_are_found_on_a_turned_plate(size, square, seed, width, height):
     assert (layout.arenas[0].circle is None) == square
 
 
+@pytest.mark.parametrize("seed", range(7))
+@pytest.mark.parametrize("plate", ["plate-6", "plate-2x2"])
+def test_land_between_four_wells_is_not_taken_for_a_well(plate, seed):
+    picture, homes = picture_of(plate=plate, seed=seed, width=480, height=320)
+    layout = LayoutChoice(plate).fit(cv2.GaussianBlur(picture, (0, 0), 0.6))
+    assert np.abs(centres(layout) - homes).max() < 5
+
+
 def test_standard_plate_gives_names_and_a_scale():
     picture, homes = picture_of(plate="plate-96")
     layout = LayoutChoice("Plate-96").fit(picture)

@@ -102,9 +102,12 @@ def _compared(study: Study, listed: "Groups", out: Path) -> tuple[Study, list["S
     from zfd.statistics.comparison import compare
     from zfd.statistics.report import write_comparison
 
-    summary = study.tables.summary.copy()
-    comparison = compare(summary, study.tables.bins, listed)
-    summary.insert(3, "group", listed.assign(summary)[0])
+    summary, phases = study.tables.summary.copy(), study.tables.phases
+    comparison = compare(summary, study.tables.bins, listed, phases=phases if len(phases) else None)
+    placing = listed.place(summary)
+    if any(placing.tanks):
+        summary.insert(3, "tank", placing.tanks)
+    summary.insert(3, "group", placing.groups)
     tables, said = study.tables._replace(summary=summary), study.cautions + comparison.warnings
     return replace(study, tables=tables, cautions=said), write_comparison(comparison, out)
 

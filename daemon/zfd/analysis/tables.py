@@ -56,6 +56,10 @@ def tabulate(name: str, measures: Measures) -> Tables:
     whole = endpoints.of(together(measures.sums, slice(None)))
     starts_s, ends_s = timing.bins_s[:-1], timing.bins_s[1:]
     bins = {"bin": np.arange(1, len(starts_s) + 1)[:, None], **when(starts_s, ends_s)}
+    if timing.phases:
+        phase_ends_s = np.array([phase.end_s for phase in timing.phases])
+        names = np.array([[phase.name] for phase in timing.phases])
+        bins["phase"] = names[phase_ends_s.searchsorted((starts_s + ends_s) / 2)]
     bins |= endpoints.of(between(measures.sums, timing.edges_s, starts_s, ends_s))
     phases: Columns = {}
     summary = whole | maze_endpoints(measures)
@@ -63,7 +67,7 @@ def tabulate(name: str, measures: Measures) -> Tables:
     if timing.phases:
         starts_s, ends_s = np.array([(phase.start_s, phase.end_s) for phase in timing.phases]).T
         sums = between(measures.sums, timing.edges_s, starts_s, ends_s)
-        phases = {"phase": np.array([[phase.name] for phase in timing.phases])}
+        phases = {"phase": names}
         phases |= (
             when(starts_s, ends_s) | endpoints.of(sums) | _after_changes(measures, endpoints, sums)
         )

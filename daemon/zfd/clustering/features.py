@@ -6,10 +6,10 @@ from pathlib import Path
 import pandas as pd
 
 from zfd.core.errors import ZfdError
+from zfd.core.words import some
 from zfd.formats.results import read_results
 from zfd.statistics import samples
 from zfd.statistics.groups import read_groups, row_labels
-from zfd.statistics.names import some
 
 LABELS = ("name", *samples.LABELS)
 MAX_FEATURES = 500

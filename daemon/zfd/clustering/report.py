@@ -11,10 +11,10 @@ from zfd.clustering.model import Fit
 from zfd.clustering.paths import Paths
 from zfd.clustering.search import SPLIT_SEED, Search
 from zfd.core.files import write_json
+from zfd.core.words import some
 from zfd.formats.results import write_results
 from zfd.reports.page import Section, Table, write_report
 from zfd.statistics.groups import key_column
-from zfd.statistics.names import some
 
 WEAK_SILHOUETTE = 0.25
 """Up to here a silhouette is commonly read as showing no substantial structure."""

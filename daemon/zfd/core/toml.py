@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from zfd.core.errors import ZfdError
+from zfd.core.text import text_of
 from zfd.core.words import NAME_RULE
 
 MAX_BYTES = 4_000_000
@@ -25,12 +26,10 @@ def read_text(path: Path) -> str:
         raise ZfdError(str(error.strerror)) from None
     if len(content) > MAX_BYTES:
         raise ZfdError(f"such a file holds at most {MAX_BYTES // 10**6} MB")
-    import charset_normalizer
-
-    text = charset_normalizer.from_bytes(content).best()
+    text = text_of(content)
     if text is None:
         raise ZfdError("this is not a text file")
-    return str(text)
+    return text
 
 
 def parse_table(text: str) -> dict[str, Any]:

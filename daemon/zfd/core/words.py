@@ -53,7 +53,13 @@ def read_seconds(text: str) -> float:
 
 def time_unit(seconds: float) -> tuple[str, float]:
     """Return the unit in which such a time is best said, and its length in seconds."""
-    return ("h", 3600) if seconds >= 7200 else ("min", 60) if seconds >= 120 else ("s", 1)
+    return (
+        ("h", 3600)
+        if seconds >= 7200
+        else ("min", 60)
+        if seconds >= 120 or seconds == 60
+        else ("s", 1)
+    )
 
 
 def spoken_seconds(seconds: float) -> str:

@@ -45,7 +45,10 @@ def draw_layout(picture: Array, layout: Layout, shift: tuple[int, int] = (0, 0))
     def draw(region: Region, name: str, colour: Colour, middle: bool = False) -> None:
         points = np.array(region.outline()) @ back[:, :2].T + back[:, 2] + shift
         draw_path(picture, points, colour, closed=True)
-        x, y = points.mean(axis=0) if middle else points[points.sum(axis=1).argmin()] + (4, 16)
+        corner = points[points.sum(axis=1).argmin()]
+        # Turned shapes may share their topmost corner, where their names would overlap.
+        middle |= not region.circle and np.abs(corner - points.min(axis=0)).max() > 16
+        x, y = points.mean(axis=0) if middle else np.add(corner, (4, 16))
         draw_text(picture, name, x, y, colour)
 
     for mask in layout.masks:

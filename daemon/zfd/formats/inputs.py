@@ -17,11 +17,12 @@ from zfd.core.errors import ZfdError
 from zfd.core.rows import Block
 from zfd.core.timing import NOMINAL_FPS
 from zfd.core.trace import Trace
-from zfd.formats.placing import place_traces, scaled
+from zfd.formats.placing import place_traces
 from zfd.formats.reading import read_traces
 from zfd.formats.tracked import Tracked
 from zfd.layouts.fitting import LayoutChoice, refit
 from zfd.layouts.model import Layout
+from zfd.layouts.scaling import scaled
 from zfd.store.header import HEADER_FILE, SCENE_FILE
 from zfd.store.recording import Recording
 

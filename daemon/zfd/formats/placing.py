@@ -13,9 +13,10 @@ from zfd.core.errors import ZfdError
 from zfd.core.rows import ALONE, BLIND_ROW, FRAME_ROW, GROUP_ROWS, MISSING_ROW, Block
 from zfd.core.trace import Trace
 from zfd.formats.tracked import Tracked
-from zfd.layouts.fitting import LayoutChoice, _place
+from zfd.layouts.fitting import LayoutChoice, place
 from zfd.layouts.geometry import NO_ARENA, label_arenas
 from zfd.layouts.model import Layout, Point, Region, Sensor
+from zfd.layouts.scaling import scaled
 
 CANVAS_PX = 1000
 """The longer side of the picture that stands in for a trace in real units."""
@@ -53,7 +54,7 @@ def place_traces(
         for trace in traces:
             canvas = _canvas([trace], drawn)
             counts: list[int | None] = [None] * len(drawn.arenas)
-            layout = _place(_on_canvas(drawn, trace, canvas), canvas.size_px, counts, choice.name)
+            layout = place(_on_canvas(drawn, trace, canvas), canvas.size_px, counts, choice.name)
             yield _tracked(trace, canvas, scaled(layout, choice.width_cm), fps, has_arena)
         return
     rigs = defaultdict(list)
@@ -66,13 +67,6 @@ def place_traces(
         y = np.concatenate([trace.y[::stride].ravel() for trace in rig])
         layout = choice.fit_positions(*canvas.pixels(x, y), canvas.size_px)
         yield from (_tracked(trace, canvas, layout, fps, True) for trace in rig)
-
-
-def scaled(layout: Layout, width_cm: float | None) -> Layout:
-    """Return a layout with the scale that its first arena's real width gives."""
-    if width_cm is None:
-        return layout
-    return structs.replace(layout, px_per_cm=layout.arenas[0].extent_px()[0] / width_cm)
 
 
 def _canvas(traces: list[Trace], drawn: Layout) -> _Canvas:

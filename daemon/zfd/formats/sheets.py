@@ -14,12 +14,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Protocol
 
-import charset_normalizer
 import pyarrow as pa
 import pyarrow.csv
 import python_calamine
 
 from zfd.core.errors import ZfdError
+from zfd.core.text import text_of
 
 MAX_BYTES = 1_000_000_000
 """For a file, and for what it unpacks to."""
@@ -30,8 +30,6 @@ HEAD_ROWS = 300
 SEPARATORS = "\t;|,"
 """In order of trust, as a comma may be a decimal mark."""
 BLANK = f'{SEPARATORS} "'
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
-"""A table has too few words to choose among more: 10 µM would be read as Chinese."""
 ZIP_MAGIC, XLS_MAGIC = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 ZIP_ERRORS = zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError
 
@@ -180,10 +178,10 @@ def read_content(path: Path) -> bytes:
 
 def decode(content: bytes) -> str:
     """Return bytes as text."""
-    text = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS).best()
+    text = text_of(content)
     if text is None:
         raise NoTable("this is not text; save a table as .xlsx or as CSV in UTF-8")
-    return str(text)
+    return text
 
 
 @contextmanager

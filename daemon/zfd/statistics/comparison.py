@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from zfd.core.errors import ZfdError
+from zfd.core.words import some
 from zfd.statistics import inference, samples
 from zfd.statistics.courses import Courses, time_courses
 from zfd.statistics.groups import Groups
-from zfd.statistics.names import plain, some
+from zfd.statistics.names import plain
 from zfd.statistics.nearness import nearness
 from zfd.statistics.samples import Sample
 

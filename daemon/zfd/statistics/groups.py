@@ -9,9 +9,10 @@ from typing import NamedTuple
 import pandas as pd
 
 from zfd.core.errors import ZfdError
+from zfd.core.words import some
 from zfd.formats.sheets import read_sheets
 from zfd.statistics.group_sheets import Entry, Listing, read_bare, read_listings
-from zfd.statistics.names import Index, plain, some
+from zfd.statistics.names import Index, plain
 
 KEYS = ("input", "arena", "fish")
 NO_FISH = {"", "empty", "no fish", "dead", "exclude", "excluded", "n/a", "#n/a", "-", "–"}

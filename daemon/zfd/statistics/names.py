@@ -3,21 +3,12 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-
-SHOWN = 8
+from collections.abc import Sequence
 
 
 def plain(name: str) -> str:
     """Return a name without its letter case and extra spaces."""
     return " ".join(unicodedata.normalize("NFC", name).casefold().split())
-
-
-def some(names: Iterable[str]) -> str:
-    """List the first few of many names."""
-    unique = list(dict.fromkeys(names))
-    more = f" and {len(unique) - SHOWN} more" if len(unique) > SHOWN else ""
-    return ", ".join(unique[:SHOWN]) + more
 
 
 class Index:

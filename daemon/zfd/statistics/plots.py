@@ -9,7 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from zfd.core.arrays import Array
-from zfd.reports.page import COLOURS, new_figure
+from zfd.core.words import spoken_seconds, time_unit
+from zfd.reports.page import COLOURS, axis_label, new_figure
 from zfd.statistics.comparison import Comparison
 from zfd.statistics.courses import Courses
 from zfd.statistics.inference import ALPHA
@@ -48,7 +49,7 @@ def course_figure(courses: Courses, sample: Sample, endpoint: str) -> Figure:
     axes = figure.add_subplot()
     units = sample.unit_means(courses.endpoints[endpoint])
     middles_s = units.columns.to_numpy(float) + courses.bin_s / 2
-    unit, unit_s = _time_unit(np.ptp(middles_s), 3)
+    unit, unit_s = time_unit(np.ptp(middles_s))
     spans = np.arange(len(middles_s)) // -(-len(middles_s) // MOST_POINTS)
     times = pd.Series(middles_s).groupby(spans).mean() / unit_s
     for at, group in enumerate(sample.groups):
@@ -60,9 +61,8 @@ def course_figure(courses: Courses, sample: Sample, endpoint: str) -> Figure:
         axes.fill_between(times, mean - sem, mean + sem, color=colour, alpha=0.2, lw=0)
     for start_s, end_s in courses.dark_s:
         axes.axvspan(start_s / unit_s, end_s / unit_s, color="0.9", zorder=0, lw=0)
-    bin_unit, bin_unit_s = _time_unit(courses.bin_s, 1)
-    axes.set(xlabel=f"Time ({unit})", xmargin=0.01)
-    axes.set_title(f"{endpoint}, in bins of {courses.bin_s / bin_unit_s:.3g} {bin_unit}", size=10)
+    axes.set(xlabel=f"Time ({unit})", ylabel=_short(axis_label(endpoint), 40), xmargin=0.01)
+    axes.set_title(f"In bins of {spoken_seconds(courses.bin_s)}", loc="left", size=10)
     lines = axes.get_lines()  # a legend passes over labels that start with an underscore
     labels, columns = [str(line.get_label()) for line in lines], -(-len(lines) // 12)
     figure.legend(lines, labels, loc="outside right center", fontsize=9, ncols=columns)
@@ -126,7 +126,7 @@ def _draw_animals(axes: Axes, comparison: Comparison, endpoint: str) -> None:
     axes.set(xlim=(-0.6, len(places) - 0.4), ylim=(low - step, high + step))
     axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     axes.tick_params(labelsize=8)
-    axes.set_ylabel(_short(endpoint, 40), size=9)
+    axes.set_ylabel(_short(axis_label(endpoint), 40), size=9)
     test = comparison.tests.set_index("endpoint").loc[endpoint]
     name = TEST_NAMES.get(test.test)
     title = f"{name}, corrected {p_text(test.p_holm)}" if name else "Not tested"
@@ -149,8 +149,3 @@ def _colour(place: int) -> str:
 
 def _short(name: str, most: int) -> str:
     return name if len(name) <= most else f"{name[: most // 2]}…{name[1 - most // 2 :]}"
-
-
-def _time_unit(time_s: float, least: float) -> tuple[str, int]:
-    units = (("h", 3600), ("min", 60))
-    return next((unit for unit in units if time_s >= least * unit[1]), ("s", 1))

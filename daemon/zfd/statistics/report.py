@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from zfd.core.words import some
 from zfd.formats.results import write_results
 from zfd.reports.page import Section, Table
 from zfd.statistics import plots
 from zfd.statistics.comparison import Comparison
 from zfd.statistics.inference import ALPHA
-from zfd.statistics.names import some
 from zfd.statistics.nearness import LEAST_UNITS, OVERALL
 from zfd.statistics.prism import write_prism
 from zfd.statistics.samples import matching
@@ -176,6 +176,7 @@ def _courses(comparison: Comparison) -> Section | None:
         return None
     telling = [e for e, t in courses.endpoints.items() if t.max(axis=None) > t.min(axis=None)]
     is_long = any(np.ptp(t.columns) >= SLEEP_STUDY_S for t in courses.endpoints.values())
+    is_long |= bool(courses.dark_s)
     first = [
         e for like in ("sleep_s",) * is_long + FIRST_COURSES for e in matching(telling, (like,))
     ]

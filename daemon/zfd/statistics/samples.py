@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from zfd.core.errors import ZfdError
+from zfd.core.words import some
 from zfd.statistics.groups import KEYS, Groups, Placing, key_column, row_labels
-from zfd.statistics.names import some
 
 Unit = Literal["tank", "fish"]
 

@@ -76,7 +76,7 @@ class LayoutChoice:
         given = {key: value for key, value in structs.asdict(self.overrides).items() if value}
         layout = structs.replace(layout, tracking=structs.replace(layout.tracking, **given))
         fish = [arena.fish if self.fish is None else self.fish for arena in layout.arenas]
-        return scaled(_place(layout, size_px, fish, self.name), self.width_cm)
+        return scaled(place(layout, size_px, fish, self.name), self.width_cm)
 
 
 def _fit_preset(preset: Preset, fit: Callable[..., Arena], *evidence: Array) -> Layout:
@@ -102,12 +102,13 @@ def refit(path: Path, recorded: Layout) -> Layout:
             f"{path}: arena: the recording's arenas are {', '.join(wanted)}, in that order"
         )
     assert recorded.size_px
-    return _place(layout, recorded.size_px, [arena.fish for arena in recorded.arenas], str(path))
+    return place(layout, recorded.size_px, [arena.fish for arena in recorded.arenas], str(path))
 
 
-def _place(
+def place(
     layout: Layout, size_px: tuple[int, int], fish: list[int | None], origin: str | None
 ) -> Layout:
+    """Return a layout on a picture of this size, with each arena's fish, or refuse it."""
     whole = (0, 0, *turn_picture(layout.rotation_deg, size_px)[1])
     arenas = tuple(
         structs.replace(arena, rect=arena.rect if arena.outline() else whole, fish=count)

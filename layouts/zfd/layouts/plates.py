@@ -6,6 +6,7 @@ themselves to find the lattice, all its cells are averaged into one, and the wel
 
 import math
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -171,25 +172,35 @@ def _try_lattice(edges: Array, lattice: Array) -> _Trial:
 
 def _find_well(cell: Array) -> _Well:
     """Find a wide quiet floor with an edge all around it, round or square."""
-    return max(_fit_well(cell, True), _fit_well(cell, False), key=lambda well: well.explained)
+    wells = (well for is_round in (True, False) for well in _fit_wells(cell, is_round))
+    return max(wells, key=lambda well: well.explained)
 
 
-def _fit_well(cell: Array, is_round: bool) -> _Well:
+def _fit_wells(cell: Array, is_round: bool) -> Iterator[_Well]:
+    """Yield the best fit, and the best far from it: the land between four wells is quiet too."""
     half, spectrum = CELL_PX // 2, np.fft.rfft2(cell)
     dy, dx = np.abs(np.mgrid[-half:half, -half:half])
     distance = np.hypot(dx, dy) if is_round else np.maximum(dx, dy)
-    best_score, centre, radius = -np.inf, np.zeros(2, int), 0
-    for trial in range(round(0.27 * CELL_PX), half + 1):
-        wall, floor = np.abs(distance - trial) <= 0.75, distance < trial - 3
+    radii, scores = range(round(0.27 * CELL_PX), half + 1), []
+    for radius in radii:
+        wall, floor = np.abs(distance - radius) <= 0.75, distance < radius - 3
         pattern = np.fft.ifftshift(wall / wall.sum() - floor / floor.sum())
-        scores = np.fft.irfft2(spectrum * np.fft.rfft2(pattern).conj(), cell.shape)
-        if scores.max() > best_score:
-            best_score, radius = scores.max(), trial
-            centre = np.array(np.unravel_index(scores.argmax(), cell.shape))[::-1]
+        scores.append(np.fft.irfft2(spectrum * np.fft.rfft2(pattern).conj(), cell.shape))
+    allowed = np.ones(cell.shape, bool)
+    for _ in range(2):
+        size, y, x = np.unravel_index(np.where(allowed, scores, -np.inf).argmax(), np.shape(scores))
+        yield _measure_well(cell, np.array([x, y]), radii[size], distance, is_round)
+        allowed = np.roll(np.minimum(dx, dy) > half / 2, (y - half, x - half), (0, 1))
+
+
+def _measure_well(
+    cell: Array, centre: Array, radius: int, distance: Array, is_round: bool
+) -> _Well:
+    half = CELL_PX // 2
     cell = np.roll(cell, half - centre[::-1], (0, 1))
     ring_of = np.minimum(distance.round().astype(int), half + 1)
     rings = np.array([np.median(cell[ring_of == ring]) for ring in range(ring_of.max() + 1)])
-    within = np.hypot(dx, dy) <= 1.2 * half
+    within = np.hypot(*np.mgrid[-half:half, -half:half]) <= 1.2 * half
     explained = 1 - np.var((cell - rings[ring_of])[within]) / max(np.var(cell[within]), 1e-9)
     # Seen from an angle or through a meniscus, fish swim as far out as the outermost ring.
     rings = rings[: half + 1] - rings[: radius - 3].mean()
