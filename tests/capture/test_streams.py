@@ -1,4 +1,3 @@
-
 from bench.measuring import free_port
 from bench.serving import wait_until
 from tests.commands import refusal, running, zfd
