@@ -18,7 +18,6 @@ from zfd.store.writer import RecordingWriter
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "chrome"))), None)
 DAY_S = 86_400
-ALL_DRAWN = """count => document.querySelectorAll('.tile canvas[width]').length === count"""
 
 
 @contextmanager
@@ -59,15 +58,17 @@ def write_days(folder, days, arenas=1, outage_s=(0, 0)):
         writer.seal()
 
 
-def _load_s(browser, address, condition, argument=None):
-    """The median of five loads, each with an empty cache."""
+def _load_s(browser, address, selector, count):
+    """The median of five loads, each with an empty cache, until so many elements are there."""
+    condition = "([s, n]) => document.querySelectorAll(s).length === n && performance.now()"
     times_s = []
     for _ in range(5):
         with browser.new_context(viewport={"width": 1440, "height": 1400}) as context:
             page = context.new_page()
-            page.goto(address)
-            page.wait_for_function(condition, arg=argument)
-            times_s.append(page.evaluate("performance.now()") / 1000)
+            page.goto(address, wait_until="commit")
+            times_s.append(
+                page.wait_for_function(condition, arg=[selector, count]).json_value() / 1000
+            )
     return f"{np.median(times_s):.2f} s (target 1 s)"
 
 
@@ -91,12 +92,17 @@ def page_loads(folder):
         with Service(folder, tanks_of(source, 16), kinds=["status"]) as service:
             address = _tracking(service)
             time.sleep(20)  # until the calibrations have settled
-            yield "overview of 16 live tanks, 800×600", _load_s(browser, address, ALL_DRAWN, 16)
+            yield (
+                "overview of 16 live tanks, 800×600",
+                _load_s(browser, address, ".tile canvas[width]", 16),
+            )
         with Service(folder, tanks_of(source, 2), kinds=["status"], data_dir="month") as service:
             address = _tracking(service)
             for name, label in (("t0", "a tank"), ("t1", "a 96-well plate")):
-                drawn = "() => document.querySelector('.chart .bars')"
-                yield f"30-day plot of {label}", _load_s(browser, f"{address}#/{name}", drawn)
+                yield (
+                    f"30-day plot of {label}",
+                    _load_s(browser, f"{address}#/{name}", ".chart .bars", 1),
+                )
 
 
 def viewers(folder):

@@ -31,14 +31,11 @@ class RateMeter:
         self._since_s, self._frames = time.monotonic(), 0
 
     def count(self, frames: int) -> None:
-        """Take the number of frames so far."""
-        elapsed_s, starting = (
-            time.monotonic() - self._since_s,
-            frames > self._frames and not self.fps,
-        )
-        if elapsed_s >= (PROGRESS_S if starting else STATUS_S):
+        """Take the number of frames so far. The first of them shows at once."""
+        if (elapsed_s := time.monotonic() - self._since_s) >= STATUS_S:
             self.fps = round((frames - self._frames) / elapsed_s, 1)
             self._since_s, self._frames = self._since_s + elapsed_s, frames
+        self.fps = max(self.fps, (frames - self._frames) / STATUS_S)
 
 
 class Reporter:

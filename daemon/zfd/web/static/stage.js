@@ -66,8 +66,12 @@ export class Stage {
     } = (this.scene = scene);
     this.canvas.style.setProperty("--shape", size[0] / size[1]);
     const width = Math.round(this.canvas.clientWidth * devicePixelRatio) || size[0];
-    Object.assign(this.canvas, { width, height: Math.round((width * size[1]) / size[0]) });
-    const pen = this.canvas.getContext("2d");
+    const height = Math.round((width * size[1]) / size[0]);
+    if (this.drawnAt !== (this.drawnAt = `${width}×${height}`))
+      Object.assign(this.canvas, { width, height });
+    const pen = this.canvas.getContext("2d", { alpha: false });
+    pen.resetTransform();
+    if (shift.some(Boolean)) pen.clearRect(0, 0, width, height);
     const unit = (size[0] / width) * devicePixelRatio * (this.canvas.clientWidth < 450 ? 0.8 : 1);
     pen.taken = [];
     pen.scale(width / size[0], width / size[0]);
