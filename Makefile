@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := UV_HTTP_TIMEOUT=300 $(BIN)/uv pip install --quiet --python $(BIN)/python
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
+# Without bytecode on disk, every zfd process would compile each library that it imports.
+export UV_COMPILE_BYTECODE ?= 1
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo setup test lint pytest bench
 
@@ -10,6 +13,7 @@ demo: .venv/demo
 
 # Compiling first spares each test's process from doing it.
 setup: .venv/everything
+	$(BIN)/python -m compileall -q daemon layouts models
 	$(BIN)/python -c 'from zfd.service.preparing import warm_up; warm_up()'
 
 test: lint pytest

@@ -1,11 +1,11 @@
 """The decorator for functions that Numba compiles, and the cache that keeps the result."""
 
 import hashlib
+import inspect
 import re
 import sys
 from collections.abc import Callable
 from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
@@ -27,20 +27,22 @@ def kernel(function: Function) -> Function:
         numba.config.CACHE_LOCATOR_CLASSES = usual
 
 
-def cache_folder() -> Path | None:
+def cache_folder() -> str | None:
     """Return one of the folders in which compiled code is kept, or None if it cannot be kept."""
     probe: Any = kernel(cache_folder)
-    return Path(probe.stats.cache_path) if probe.stats.cache_path else None
+    return probe.stats.cache_path
 
 
 class _Stamped:
     """Numba looks for changes in a kernel's own file only. After an upgrade it would go on running
     the old kernels and constants of other files, so those are made part of the stamp."""
 
-    _py_file: str
+    def __init__(self, function: Callable[..., Any], file: str) -> None:
+        super().__init__(function, file)  # type: ignore[call-arg]
+        self._module = function.__module__
 
     def get_source_stamp(self) -> bytes:
-        return _stamp(self._py_file)
+        return _stamp(self._module)
 
 
 class _InChosenFolder(_Stamped, caching.UserProvidedCacheLocator): ...  # type: ignore[misc]
@@ -56,13 +58,13 @@ _PLACES = "_InChosenFolder", "_BesideSource", "_InHome"
 
 
 @cache
-def _stamp(file: str) -> bytes:
+def _stamp(module: str) -> bytes:
     """Return a digest of a module and of the zfd modules that it draws on, at any remove."""
-    files, digest = [file], hashlib.sha256()
-    for each in files:
-        source = Path(each).read_bytes()
-        digest.update(source)
-        for name in re.findall(r"^from (zfd\.[\w.]+) import", source.decode(), re.MULTILINE):
-            if (imported := str(sys.modules[name].__file__)) not in files:
-                files.append(imported)
+    names, digest = [module], hashlib.sha256()
+    for name in names:
+        source = inspect.getsource(sys.modules[name])
+        digest.update(source.encode())
+        for imported in re.findall(r"^from (zfd\.[\w.]+) import", source, re.MULTILINE):
+            if imported in sys.modules and imported not in names:
+                names.append(imported)
     return digest.digest()
