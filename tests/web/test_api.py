@@ -13,6 +13,7 @@ from zfd.capture.opening import open_source
 from zfd.core.errors import ZfdError
 from zfd.facility.config import read_config
 from zfd.facility.hosting import service_site
+from zfd.facility.jobs import tank_job
 from zfd.identity.model import read_card
 from zfd.service import window, wire
 from zfd.service.album import keep_album
@@ -89,6 +90,18 @@ def test_unsafe_config_is_refused_before_anything_listens(keys, said, tmp_path):
     (tmp_path / "zfd.toml").write_text(f'{keys}\n[[tank]]\nname = "a"\nsource = "a.mp4"')
     with pytest.raises(ZfdError, match=said):
         service_site(read_config(tmp_path / "zfd.toml"))
+
+
+def test_drawn_layout_stands_in_for_its_own_preset_only(tmp_path):
+    def config(preset):
+        text = f'data_dir = "."\n[[tank]]\nname = "a"\nsource = "a.mp4"\nlayout = "{preset}"'
+        (tmp_path / "zfd.toml").write_text(text)
+        return read_config(tmp_path / "zfd.toml")
+
+    drawn = service_site(config("plate-6")).places[0].drawing.file
+    Path(drawn).write_text('[[arena]]\nname = "tank"\n')
+    for preset, used in (("plate-6", drawn), ("plate-12", "plate-12")):
+        assert tank_job(config(preset), config(preset).tanks[0]).layout == used
 
 
 def test_manual_lists_every_route(lanes):

@@ -18,6 +18,8 @@ CAMERA = "sim:fish=6,duration_s=1e8,troubles=bubbles"
 TRACKING_S, NAMING_S = 30.0, 120.0
 """How long the demo films: without names, and with time to learn them and then show them."""
 LEARNING_S = 30.0
+EFFORT = 0.4
+"""Simulated fish are quickly learnt."""
 OVERLAY_S = 10.0
 
 
@@ -47,7 +49,7 @@ def demo(
     out = out or Path(tempfile.mkdtemp(prefix="zfd-demo-"))
     typer.echo("A simulated camera films six fish in a tank with a top and a bottom zone.")
     if naming:
-        typer.echo("Their names appear once zfd has learnt their looks, in a minute or so.")
+        typer.echo("Their names appear once zfd has learnt their looks.")
     with ExitStack() as stack:
         layout = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "layout.toml"
         layout.write_text(layout_text(tank_layout(parse_spec(CAMERA))), encoding="utf-8")
@@ -60,7 +62,7 @@ def demo(
         typer.echo()
         record(
             [CAMERA], layout=str(layout), out=out, duration=duration, publish=publish,
-            identify=naming, save_video=True,
+            identify=naming, effort=EFFORT if naming else None, save_video=True,
         )  # fmt: skip
         last_s = max((last for _, last in Recording(out).spans_s().values()), default=0.0)
         export(out, out / "tracks.csv")
