@@ -4,32 +4,42 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import commands, identity, service, steps
+from bench import (
+    analysis,
+    batch,
+    commands,
+    comparing,
+    formats,
+    identity,
+    install,
+    interfaces,
+    service,
+    steps,
+    web,
+)
 from bench.measuring import ADULTS
 
-ON_REAL_FOOTAGE = [
-    steps.step,
-    commands.record,
-    commands.start,
-    identity.enrolment,
-    identity.backbones,
+ON_REAL_DATA = [
+    *(steps.step, commands.record, commands.start, batch.batch, install.install),
+    *(identity.enrolment, identity.backbones, identity.window_sizes),
+    *(analysis.traces, formats.reading, formats.writing),
+    *(comparing.clustering, comparing.paper_clusters),
 ]
-ON_REAL_FOOTAGE += [identity.window_sizes]
 SIMULATED = [
-    commands.latency,
-    commands.memory,
-    steps.crowds,
-    identity.monte_carlo,
-    identity.live_names,
+    *(commands.latency, commands.memory, steps.crowds),
+    *(interfaces.footage, interfaces.recordings, interfaces.individuals),
+    *(identity.monte_carlo, identity.live_names, identity.photo_days, identity.video_days),
+    *(analysis.sleep, comparing.false_positives, comparing.recovery, comparing.comparing),
+    *(web.page_loads, web.viewers),
+    *(service.kills, service.capacity, service.overload, service.month, service.soak),
 ]
-SIMULATED += [identity.photo_days, identity.video_days]
-SIMULATED += [service.kills, service.capacity, service.overload, service.month, service.soak]
 
-for benchmark in ON_REAL_FOOTAGE + SIMULATED:
-    if benchmark.__name__ not in (sys.argv[1:] or [benchmark.__name__]):
-        continue
+by_name = {benchmark.__name__: benchmark for benchmark in ON_REAL_DATA + SIMULATED}
+if unknown := set(sys.argv[1:]) - set(by_name):
+    sys.exit(f"no benchmark is named {', '.join(unknown)}; there are {', '.join(by_name)}")
+for benchmark in map(by_name.get, sys.argv[1:] or by_name):
     print(f"\n{benchmark.__name__}: {benchmark.__doc__}")
-    if benchmark in ON_REAL_FOOTAGE and not ADULTS.exists():
+    if benchmark in ON_REAL_DATA and not ADULTS.exists():
         print(f"  skipped: {ADULTS} is missing; set ZFD_TEST_DATA")
         continue
     with tempfile.TemporaryDirectory(prefix="zfd-bench-") as folder:

@@ -20,6 +20,7 @@ def block_of(frames, fps, x, y, arenas=1, light=150.0, tracklets=None):
     heads["captured_ns"] = 1_800_000_000 * 10**9 + (frames / fps * 1e9).astype(np.int64)
     tracks, seen = np.full(x.shape, MISSING_ROW), np.isfinite(x)
     tracks["x_px"], tracks["y_px"], tracks["state"] = x, y, seen * ALONE
+    tracks["heading_deg"] = tracks["area_px"] = x * 0
     tracks["tracklet"] = np.where(
         seen, np.arange(x.shape[1]) if tracklets is None else tracklets, -1
     )

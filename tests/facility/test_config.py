@@ -38,6 +38,7 @@ def test_example_config_is_valid_with_every_option_turned_on(tmp_path, monkeypat
         (GOOD + 'layout = "none.toml"', "tank[0].layout"),
         (GOOD + 'lights_on = "8 pm"', "tank[0].lights_on"),
         (GOOD + '[[tank.rule]]\nname = "r"\nzone = "top"', "tank[0].rule[0].zone"),
+        (GOOD + 'layout = "mirror"\n[[tank.rule]]\nname = "r"\nzone = "top"', "rule[0].zone"),
         (GOOD.replace("a.mp4", "${ZFD_UNSET}"), "tank[0].source: the environment has no ZFD_UNSET"),
     ],
 )

@@ -165,7 +165,7 @@ def test_tank_enrols_its_fish_retrains_and_keeps_their_names(tmp_path):
 
         service.await_frames("t0")
         (trainer,) = wait_until(lambda: service.family("retrain"))
-        assert str(service.path) in trainer.cmdline()
+        assert str(service.path) not in trainer.cmdline()
         wait_until(lambda: trainer.nice() == 19)
         trainer.kill()
         wait_until(lambda: any("killed" in (event.cause or "") for _, event in service.events))

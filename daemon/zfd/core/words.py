@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from typing import Annotated, Self
 
@@ -30,6 +31,13 @@ def checked_name(name: str) -> str:
     if not re.match(NAME_PATTERN, name):
         raise ZfdError(f"{name!r} cannot be used: {NAME_RULE}")
     return name
+
+
+def check_unique(key: str, names: Iterable[str]) -> None:
+    """Refuse a name that is given twice."""
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise ZfdError(f"{key}: the name {name} is used {count} times")
 
 
 def some(names: Iterable[str]) -> str:

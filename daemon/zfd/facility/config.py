@@ -3,7 +3,6 @@
 import datetime
 import os
 import re
-from collections import Counter
 from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import quote
@@ -14,7 +13,7 @@ from zfd.bus.messages import DEFAULT_ENDPOINT
 from zfd.capture.address import is_file
 from zfd.core.errors import ZfdError
 from zfd.core.toml import parse_table, read_text, typed
-from zfd.core.words import Name, Seconds, Table
+from zfd.core.words import Name, Seconds, Table, check_unique
 from zfd.layouts.model import MAX_FISH
 
 MAX_TANKS = 256
@@ -164,9 +163,7 @@ def expand(text: str, key: str) -> tuple[str, list[str]]:
 def _check(config: Config) -> None:
     if not config.tanks:
         raise ZfdError("tank: the config needs a [[tank]] table")
-    for name, count in Counter(tank.name.casefold() for tank in config.tanks).items():
-        if count > 1:
-            raise ZfdError(f"tank: the name {name} is used {count} times")
+    check_unique("tank", (tank.name.casefold() for tank in config.tanks))
     if config.retention is not None and config.retention < MIN_RETENTION_S:
         raise ZfdError('retention: it must be an hour or more; "30d" is thirty days')
     for index, tank in enumerate(config.tanks):

@@ -10,6 +10,7 @@ from zfd.facility.config import Config, Tank, expand
 from zfd.identity.model import MODEL_FOLDER, require_training
 from zfd.layouts.fitting import LayoutChoice
 from zfd.layouts.model import Layout
+from zfd.layouts.presets.catalogue import Preset
 from zfd.service.reporting import Progress
 
 
@@ -78,9 +79,11 @@ def tank_job(config: Config, tank: Tank) -> TankJob:
             require_training()
     except ZfdError as error:
         raise ZfdError(f"{key}: {error}") from None
-    zones = {z.name for a in layout.arenas for z in a.zones} if isinstance(layout, Layout) else None
+    zones = [zone.name for zone in layout.zones] if isinstance(layout, Preset) else []
+    if isinstance(layout, Layout):
+        zones = [zone.name for arena in layout.arenas for zone in arena.zones]
     for number, rule in enumerate(tank.rules):
-        if zones is not None and rule.zone not in zones:
+        if rule.zone not in zones:
             raise ZfdError(f"rule[{number}].zone: the layout has no zone named {rule.zone!r}")
     alerts = config.alerts
     limits = Limits(

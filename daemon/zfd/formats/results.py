@@ -13,20 +13,22 @@ import pyarrow.compute as pc
 from zfd.core.errors import ZfdError
 from zfd.formats.numbers import NO_VALUE, decimal_mark, read_numbers
 from zfd.formats.sheets import Sheet, blaming, open_sheets, read_content
+from zfd.formats.tables import csv_rows
 
 MAX_COLUMNS = 2000
+WRITTEN_ROWS = 50_000
 FORMULA = r"\s*[=+@-]"
 NUMBER = r"^[+−-]?[0-9.,' ]*[0-9]([eE][+-]?[0-9]+)?$"
 
 
 def write_results(table: pd.DataFrame, path: Path) -> None:
     """Write CSV. Text that a spreadsheet would run, such as -/-, gets an apostrophe before it."""
-    table = table.rename(columns=_inert)
-    for at, kind in enumerate(table.dtypes):
-        if not pd.api.types.is_numeric_dtype(kind):
-            table.isetitem(at, table.iloc[:, at].map(_inert))
+    names = [""] * table.shape[1]
+    header = pa.table([[_inert(name)] for name in table.columns], names=names)
+    rows = pa.table([_cells(column) for _, column in table.items()], names=names)
     path.parent.mkdir(parents=True, exist_ok=True)
-    table.to_csv(path, index=False, float_format="%.10g", errors="replace")
+    with path.open("wb") as file:
+        file.writelines(map(csv_rows, [header, *rows.to_batches(WRITTEN_ROWS)]))
 
 
 def read_results(path: Path, labels: Collection[str]) -> pd.DataFrame:
@@ -74,5 +76,13 @@ def _mostly_numbers(cells: pa.Array) -> bool:
     return 2 * pc.match_substring_regex(given, NUMBER).true_count >= len(given)
 
 
-def _inert(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and re.match(FORMULA, cell) else cell
+def _cells(column: pd.Series) -> pa.Array:
+    if column.dtype.kind in "iuf":
+        return pa.array(column, from_pandas=True)
+    codes, values = pd.factorize(column)
+    return pa.array(map(_inert, values), pa.string()).take(pa.array(codes, mask=codes < 0))
+
+
+def _inert(cell: object) -> str:
+    text = str(cell).encode(errors="replace").decode()
+    return f"'{text}" if isinstance(cell, str) and re.match(FORMULA, text) else text

@@ -11,11 +11,12 @@ from zfd.bus.messages import Position, State
 from zfd.bus.publisher import Publisher
 from zfd.core.arrays import Array, Grey, Records
 from zfd.core.events import Event
-from zfd.core.rows import ARENA_ROW, FRAME_ROW, GROUP_ROWS, MERGED, TRACK_ROW, Block
+from zfd.core.rows import ARENA_ROW, FRAME_ROW, GROUP_ROWS, TRACK_ROW, Block
 from zfd.core.timing import clock_s
 from zfd.layouts.accounting import Accountant
 from zfd.service import wire
 from zfd.service.identity_link import IdentityLink
+from zfd.service.positions import list_positions
 from zfd.service.reporting import Progress, RateMeter
 from zfd.service.window import Glance, Sight
 from zfd.store.queueing import Batch, QueuedWriter
@@ -179,13 +180,5 @@ class Pipeline:
         )
 
     def _positions(self, tracks: Records) -> list[Position]:
-        first, zones = self._accountant.first_track, self._accountant.zones_now()
         name_of = self._identity.name_of if self._identity else lambda *_: None
-        return [
-            Position(
-                self._arenas[index], first + index, name_of(index, tracklet), round(x, 2),
-                round(y, 2), zones[index], round(heading, 1), state == MERGED, tracklet,
-            )
-            for index, (tracklet, x, y, _, heading, state) in enumerate(tracks.tolist())
-            if state
-        ]  # fmt: skip
+        return list_positions(tracks, self._arenas, self._accountant, name_of)

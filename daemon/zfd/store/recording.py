@@ -167,7 +167,7 @@ class Recording:
         ).fetchall():
             layout = self.layouts[setup]
             counts = len(layout.track_arenas()), len(layout.arenas)
-            for block in segments.read_segment(self.folder, first_frame, *counts):
+            for block in segments.read_segment(self.folder, first_frame, *counts, start_s, end_s):
                 yield setup, block
         # A new layout seals the journal, so its blocks all have one setup.
         unsealed = journal.select_blocks(connection, start_s, end_s)

@@ -1,11 +1,9 @@
 """What makes a well-typed layout wrong. Each refusal starts with the key at fault."""
 
-from collections import Counter
-from collections.abc import Iterable
-
 import numpy as np
 
 from zfd.core.errors import ZfdError
+from zfd.core.words import check_unique
 from zfd.layouts.geometry import count_arena_pixels, gap_between, label_arenas
 from zfd.layouts.model import Arena, Layout, Region, Sensor, Zone
 from zfd.layouts.passages import MIN_STRIDE_PX, WALL_MARGINS
@@ -15,15 +13,15 @@ MAX_TRACKS = 2000
 
 def check_shapes(layout: Layout) -> None:
     """Check all that can be checked without the picture."""
-    _check_unique("arena", (arena.name for arena in layout.arenas))
+    check_unique("arena", (arena.name for arena in layout.arenas))
     for index, mask in enumerate(layout.masks):
         _check_region(f"mask[{index}]", mask)
     for index, arena in enumerate(layout.arenas):
         key = f"arena[{index}]"
         if arena.outline() or len(layout.arenas) > 1:
             _check_region(key, arena)
-        _check_unique(f"{key}.zone", (zone.name for zone in arena.zones))
-        _check_unique(f"{key}.sensor", (sensor.name for sensor in arena.sensors))
+        check_unique(f"{key}.zone", (zone.name for zone in arena.zones))
+        check_unique(f"{key}.sensor", (sensor.name for sensor in arena.sensors))
         for number, zone in enumerate(arena.zones):
             _check_region(f"{key}.zone[{number}]", zone)
             if zone.hole:
@@ -63,12 +61,6 @@ def check_placement(layout: Layout) -> None:
                     raise ZfdError(f"{where}.between: {first} and {second} share no wall")
             elif not _touch(Region(circle=sensor.circle, polygon=sensor.line), arena, 0):
                 raise ZfdError(f"{where}: {sensor.name} lies outside its arena")
-
-
-def _check_unique(key: str, names: Iterable[str]) -> None:
-    for name, count in Counter(names).items():
-        if count > 1:
-            raise ZfdError(f"{key}: the name {name} is used {count} times")
 
 
 def _check_region(key: str, region: Region) -> None:
