@@ -15,6 +15,7 @@ demo: .venv/demo
 setup: .venv/everything
 	$(BIN)/python -m compileall -q daemon layouts models
 	$(BIN)/python -c 'from zfd.service.preparing import warm_up; warm_up()'
+	$(BIN)/python -c 'from zfd.analysis.warming import warm_up; warm_up()'
 
 test: lint pytest
 

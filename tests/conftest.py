@@ -8,7 +8,17 @@ from tests.footage import DATA
 for library in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM", "TF_NUM_INTRAOP_THREADS"):
     os.environ.setdefault(library, "1")
 
-LONGEST = "recording_names", "photo_models", "serving", "troubles", "real_footage", "cameras"
+LONGEST = (
+    "recording_names",
+    "photo_models",
+    "serving",
+    "guides",
+    "troubles",
+    "real_footage",
+    "cameras",
+    "browser",
+    "analyze",
+)
 
 
 @pytest.fixture(scope="session")

@@ -9,8 +9,8 @@ from scipy.optimize import linear_sum_assignment
 from zfd.capture.source import spread
 from zfd.core.timing import SAMPLES
 from zfd.layouts.fitting import LayoutChoice
+from zfd.service.frames.wire import WATCH_S
 from zfd.service.preparing import prepare
-from zfd.service.wire import WATCH_S
 from zfd.sim.spec import TankSpec
 from zfd.sim.tank import SimTank
 from zfd.tracking.recalibration import Recalibrator

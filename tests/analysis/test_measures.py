@@ -6,7 +6,7 @@ from msgspec import structs
 
 from bench.positions import LARVA_PX, Larva
 from tests.analysis.paths import HALVES, LENGTH_PX, analysed, filmed, row, tank
-from zfd.analysis import pieces
+from zfd.analysis.motion import pieces
 from zfd.layouts.model import Zone
 from zfd.sim.swimming import Shoal
 

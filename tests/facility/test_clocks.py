@@ -12,7 +12,7 @@ from zfd.core.rows import ARENA_ROW, FRAME_ROW, TRACK_ROW, Block
 from zfd.facility.jobs import Limits
 from zfd.facility.rhythms import Rhythms
 from zfd.facility.timeline import Timeline
-from zfd.service.wire import Frame
+from zfd.service.frames.wire import Frame
 from zfd.store.writer import End
 
 EMPTY = End(-1, -1.0, -1, 0)

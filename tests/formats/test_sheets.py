@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from zfd.core.errors import ZfdError
-from zfd.formats import sheets
-from zfd.formats.numbers import read_numbers
-from zfd.formats.sheets import read_sheets
+from zfd.formats.tables import sheets
+from zfd.formats.tables.numbers import read_numbers
+from zfd.formats.tables.sheets import read_sheets
 
 ROWS = [["fish", "group", "dose"], ["Zoë", "Témoin; wild", "0,5"], ["ada", "10 µM", "1,25"]]
 

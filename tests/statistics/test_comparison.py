@@ -6,7 +6,7 @@ from scipy import stats
 from bench.studies import plate, plate_map, shoals
 from tests.commands import zfd
 from zfd.core.errors import ZfdError
-from zfd.formats.results import read_results, write_results
+from zfd.formats.tables.results import read_results, write_results
 from zfd.statistics.comparison import Choices, compare
 from zfd.statistics.groups import read_groups
 from zfd.statistics.nearness import nearness

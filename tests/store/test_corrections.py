@@ -4,7 +4,7 @@ import pytest
 from tests.web.scenes import write_lanes, write_named
 from zfd.core.errors import ZfdError
 from zfd.core.events import Event
-from zfd.service.renaming import rename
+from zfd.service.naming.renaming import rename
 from zfd.store.correcting import list_corrections, swap, undo
 from zfd.store.recording import Recording
 

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from bench.measuring import shared_score
+from tests.analysis.paths import analysed, tank
 from tests.commands import called, zfd
 from tests.footage import decode, video_of, write_video
 from tests.scenes import agreement, track
@@ -104,12 +105,26 @@ def test_heavily_compressed_footage_is_tracked_as_well(adults, tmp_path):
     assert min(agreement(track(decode(video), LayoutChoice(fish=8), 28).places, truth, 20)) >= 0.98
 
 
+@pytest.fixture(scope="module")
+def plain(adults):
+    return track(adults[0], LayoutChoice(fish=8), 28).places
+
+
+def swum_px(places):
+    tables = analysed(places.transpose(2, 0, 1), 28, tank(8, px_per_cm=None), length_px=63)
+    return tables.summary["distance_px"].sum()
+
+
 @pytest.mark.parametrize("held", [60, 130, 300, 507])
-def test_frame_held_for_two_minutes_under_noise_keeps_its_fish(held, adults):
+def test_frame_held_for_two_minutes_under_noise_keeps_its_fish_and_adds_no_distance(
+    held, adults, plain
+):
     frames, truth = adults
     order = [*range(held), *[held] * 120 * 28, *range(held, len(frames))]
     footage = Altered(frames, order, lambda frame, index: grainy(frame, index, 3))
-    assert min(agreement(track(footage, LayoutChoice(fish=8), 28).places, truth[order], 20)) >= 0.98
+    places = track(footage, LayoutChoice(fish=8), 28).places
+    assert min(agreement(places, truth[order], 20)) >= 0.98
+    assert swum_px(places) == pytest.approx(swum_px(plain), rel=0.03)
 
 
 def test_hand_over_a_dark_seam_leaves_the_seam_in_the_background(data):

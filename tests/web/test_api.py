@@ -15,8 +15,9 @@ from zfd.facility.config import read_config
 from zfd.facility.hosting import service_site
 from zfd.facility.jobs import tank_job
 from zfd.identity.model import read_card
-from zfd.service import window, wire
-from zfd.service.album import keep_album
+from zfd.service import window
+from zfd.service.frames import wire
+from zfd.service.naming.album import keep_album
 from zfd.service.reporting import Progress
 from zfd.store.recording import Recording
 from zfd.web.footage import Footage

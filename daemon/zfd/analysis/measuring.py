@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from zfd.analysis.assays import NEEDS_ORDER, NEEDS_PLACE, choose_assay, has_phases
-from zfd.analysis.movement import Movement
-from zfd.analysis.pieces import Piece, pieces
+from zfd.analysis.motion.movement import Movement
+from zfd.analysis.motion.pieces import Piece, pieces
+from zfd.analysis.motion.shoals import Shoals
+from zfd.analysis.motion.steps import StepFilter
+from zfd.analysis.motion.visits import Visits
 from zfd.analysis.quality import ArenaQuality, QualityTally
 from zfd.analysis.settings import Settings, Thresholds, thresholds
-from zfd.analysis.shoals import Shoals
-from zfd.analysis.steps import StepFilter
 from zfd.analysis.sums import Sums, fields_of
 from zfd.analysis.timing import Timing, plan_timing
-from zfd.analysis.visits import Visits
 from zfd.core.arrays import Array, Records
 from zfd.core.errors import ZfdError
 from zfd.core.rows import Block

@@ -14,7 +14,7 @@ from zfd.analysis.settings import Settings
 from zfd.analysis.tables import Tables
 from zfd.core.errors import ZfdError
 from zfd.formats.inputs import open_inputs
-from zfd.formats.results import write_results
+from zfd.formats.tables.results import write_results
 from zfd.formats.tracked import Tracked
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ def analyse(
     show: Callable[[str], None] = lambda _: None,
 ) -> Study:
     """Write the tables, figures and report.html into a folder; with `groups`, statistics too."""
-    from zfd.analysis.report import study_sections
+    from zfd.analysis.report.sections import study_sections
     from zfd.reports.page import write_report
 
     listed = None

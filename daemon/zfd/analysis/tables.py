@@ -9,7 +9,7 @@ import pandas as pd
 from zfd.analysis.choices import maze_endpoints
 from zfd.analysis.endpoints import Columns, Endpoints
 from zfd.analysis.measuring import Measures
-from zfd.analysis.movement import SECTORS
+from zfd.analysis.motion.movement import SECTORS
 from zfd.analysis.sums import Sums, between, together
 from zfd.core.arrays import Array
 

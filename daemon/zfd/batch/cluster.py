@@ -19,6 +19,7 @@ from zfd.batch.cores import News
 from zfd.batch.jobs import Job, Outcome, Tracking
 from zfd.batch.tracking import track
 from zfd.core.errors import ZfdError
+from zfd.core.extras import install_command
 
 LOGS = "slurm"
 ARRAY_JOBS = 1000
@@ -34,7 +35,7 @@ OWN_OPTIONS = ("array", "error", "job-name", "nodes", "ntasks", "output")
 def sbatch_options(texts: list[str]) -> dict[str, str | bool]:
     """Check that jobs can be submitted from here, and read options such as partition=short."""
     if importlib.util.find_spec("submitit") is None:
-        raise ZfdError("--slurm needs submitit: pip install 'zfd[slurm]'")
+        raise ZfdError(f"--slurm needs submitit; run: {install_command('slurm')}")
     if not shutil.which("sbatch"):
         raise ZfdError("--slurm needs sbatch, which is not on the PATH; run it on a login node")
     options: dict[str, str | bool] = {}

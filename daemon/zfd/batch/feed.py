@@ -11,8 +11,8 @@ from zfd.capture.opening import open_source
 from zfd.core.arrays import Grey
 from zfd.core.errors import ZfdError
 from zfd.core.timing import SAMPLES
-from zfd.service import wire
-from zfd.service.feed import Feed, Survey
+from zfd.service.frames import wire
+from zfd.service.frames.feed import Feed, Survey
 
 
 class DirectFeed(Feed):

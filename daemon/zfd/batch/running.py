@@ -86,7 +86,7 @@ def analyse_all(
 def _list_videos(outcomes: dict[Job, Outcome], path: Path) -> None:
     import pandas as pd
 
-    from zfd.formats.results import write_results
+    from zfd.formats.tables.results import write_results
 
     rows = [
         (

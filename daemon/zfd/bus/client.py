@@ -10,6 +10,7 @@ from zfd.bus.keys import read_keys
 from zfd.bus.messages import DEFAULT_ENDPOINT, TOPICS, Message, topic
 from zfd.core.errors import ZfdError
 
+KEEPALIVE_S = 10
 CURVE_OPTIONS = zmq.CURVE_SERVERKEY, zmq.CURVE_PUBLICKEY, zmq.CURVE_SECRETKEY
 
 
@@ -41,6 +42,9 @@ class Subscriber:
         self._decoders = {kind: msgspec.json.Decoder(TOPICS[kind]) for kind in kinds}
         self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.SUB)
         self._socket.setsockopt(zmq.LINGER, 0)
+        # A machine that loses its power closes nothing; only a probe shows that it is gone.
+        self._socket.setsockopt(zmq.TCP_KEEPALIVE, 1)
+        self._socket.setsockopt(zmq.TCP_KEEPALIVE_IDLE, KEEPALIVE_S)
         self._socket.setsockopt(zmq.IPV6, "[" in endpoint)
         for option, key in zip(CURVE_OPTIONS, curve or (), strict=False):
             self._socket.setsockopt(option, key)

@@ -1,5 +1,6 @@
 """The options of `zfd analyze`, which `zfd batch` shares."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -22,7 +23,7 @@ def read_span(text: str) -> tuple[float, float]:
     return span_s
 
 
-def _time(help: str, parser: object = parse_duration) -> object:
+def _time(help: str, parser: Callable[[str], float] = parse_duration) -> object:
     return typer.Option(help=help, parser=parser, metavar="TIME")
 
 

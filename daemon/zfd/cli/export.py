@@ -84,7 +84,7 @@ def export(
         elif format in OTHER_TOOLS:
             _write_for(format, _setups(stored, fps), path, out.suffix.lower(), span_s, fish)
         else:
-            from zfd.formats.tables import write_csv, write_parquet
+            from zfd.formats.tables.writing import write_csv, write_parquet
 
             tables = {
                 "events": stored.event_tables,
@@ -156,7 +156,7 @@ def _write_for(
         change = f"{within[0].last_s:.3f} s and {within[1].first_s:.3f} s"
         raise ZfdError(f"the layout changes between {change}; choose a side with --start or --end")
     paths = gather_paths(within[0], *span_s, fish)
-    module = importlib.import_module(f"zfd.formats.{tool}")
+    module = importlib.import_module(f"zfd.formats.tools.{tool}")
     (module.write_zip if suffix == ".zip" else module.write)(paths, path)
     if tool in ("farm", "deeplabcut") and (fps := paths.fps()):
         typer.echo(f"Such a file has no clock. Its frame rate is {fps:.6g} frames/s.")

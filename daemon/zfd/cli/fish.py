@@ -16,7 +16,7 @@ def rename(model: ModelFolder, name: str, new_name: str) -> None:
 
     Example: zfd fish rename run1 fish-3 ada
     """
-    from zfd.service.renaming import rename
+    from zfd.service.naming.renaming import rename
 
     rename(model, name, new_name)
     typer.echo(f"{name} is now {new_name}.")

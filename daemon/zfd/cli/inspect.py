@@ -30,9 +30,9 @@ def inspect(
 
     from zfd.layouts.fitting import LayoutChoice
     from zfd.service import inspecting
-    from zfd.service.feed import Feed
+    from zfd.service.frames.feed import Feed
+    from zfd.service.frames.wire import CaptureJob
     from zfd.service.preparing import measured
-    from zfd.service.wire import CaptureJob
 
     if out.suffix.lower() != ".png":
         raise ZfdError(f"{out}: end the name in .png")

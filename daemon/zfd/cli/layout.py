@@ -47,9 +47,9 @@ def fit(
     """
     from zfd.layouts.file import layout_text
     from zfd.layouts.fitting import LayoutChoice
-    from zfd.service.feed import Feed
+    from zfd.service.frames.feed import Feed
+    from zfd.service.frames.wire import CaptureJob
     from zfd.service.preparing import fit_layout
-    from zfd.service.wire import CaptureJob
 
     with options.output_file(out, force) as path, Feed(CaptureJob(source, watch_s=WATCH_S)) as feed:
         fitted = fit_layout(LayoutChoice(layout, fish, width_cm=width_cm), feed.survey().samples)
@@ -77,8 +77,8 @@ def edit(
     from zfd.layouts.file import read_layout
     from zfd.layouts.fitting import LayoutChoice
     from zfd.layouts.model import Layout
-    from zfd.service.feed import Feed
-    from zfd.service.wire import CaptureJob
+    from zfd.service.frames.feed import Feed
+    from zfd.service.frames.wire import CaptureJob
     from zfd.store.header import HEADER_FILE
     from zfd.web.site import Drawing, Place
 

@@ -77,6 +77,6 @@ def main() -> None:
     try:
         app(prog_name="zfd")
     except ZfdError as error:
-        sys.exit(f"zfd: {error}")
+        sys.exit(f"zfd: {' '.join(str(error).splitlines())}")
     except OSError as error:
         sys.exit(f"zfd: {error.filename}: {error.strerror}" if error.filename else f"zfd: {error}")

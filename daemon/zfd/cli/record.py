@@ -51,8 +51,8 @@ def record(
     """
     from zfd.capture.address import is_stored, source_name
     from zfd.service.children import give_way
-    from zfd.service.feed import Feed
-    from zfd.service.wire import COUNTING_S, WATCH_S, CaptureJob
+    from zfd.service.frames.feed import Feed
+    from zfd.service.frames.wire import COUNTING_S, WATCH_S, CaptureJob
 
     out = out or Path(f"{source_name(source[0])}-{datetime.now():%Y%m%d-%H%M%S}")
     watch_s = COUNTING_S if fish is None and layout is None else WATCH_S

@@ -7,7 +7,7 @@ import pandas as pd
 
 from zfd.core.errors import ZfdError
 from zfd.core.words import some
-from zfd.formats.results import read_results
+from zfd.formats.tables.results import read_results
 from zfd.statistics import samples
 from zfd.statistics.groups import read_groups, row_labels
 

@@ -12,7 +12,7 @@ from zfd.clustering.paths import Paths
 from zfd.clustering.search import SPLIT_SEED, Search
 from zfd.core.files import write_json
 from zfd.core.words import some
-from zfd.formats.results import write_results
+from zfd.formats.tables.results import write_results
 from zfd.reports.page import Section, Table, write_report
 from zfd.statistics.groups import key_column
 

@@ -13,6 +13,8 @@ from zfd.core.text import text_of
 from zfd.core.words import NAME_RULE
 
 MAX_BYTES = 4_000_000
+DEEP_KEY = r"""(?:\.[\w"' \t-]++){64}"""
+"""tomllib takes time by the square of a key's parts."""
 
 Kind = TypeVar("Kind")
 
@@ -34,6 +36,8 @@ def read_text(path: Path) -> str:
 
 def parse_table(text: str) -> dict[str, Any]:
     """Return TOML's content, with its keys in lower case."""
+    if re.search(DEEP_KEY, text):
+        raise ZfdError("a dotted key is nested too deeply")
     try:
         return _tidy(tomllib.loads(text))
     except RecursionError:

@@ -16,9 +16,9 @@ from zfd.identity.model import MODEL_FOLDER
 from zfd.layouts.accounting import Accountant
 from zfd.layouts.fitting import LayoutChoice
 from zfd.service.beginning import begin_recording
-from zfd.service.feed import Survey
-from zfd.service.identity_link import IdentityLink
-from zfd.service.identity_wire import IdentityJob
+from zfd.service.frames.feed import Survey
+from zfd.service.naming.identity_link import IdentityLink
+from zfd.service.naming.identity_wire import IdentityJob
 from zfd.service.pipeline import Pipeline
 from zfd.service.preparing import measured, prepare
 from zfd.store.queueing import QueuedWriter

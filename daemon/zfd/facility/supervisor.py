@@ -64,7 +64,7 @@ class Supervisor:
         self._alerter.send_to(senders)
         self._tanks: dict[str, Supervised] = {}
         self._identifier = Supervised(
-            "identifier", "zfd.service.identifier_process", self._endpoints[1]
+            "identifier", "zfd.service.naming.identifier_process", self._endpoints[1]
         )
         self._down_s: dict[str, float] = {}
         self._logged: dict[str, str] = {}

@@ -19,9 +19,9 @@ from zfd.core.timing import STALL_INTERVALS
 from zfd.facility.jobs import Report, TankJob
 from zfd.facility.station import Station
 from zfd.facility.timeline import Timeline
-from zfd.service import wire
 from zfd.service.children import take_job
-from zfd.service.feed import Feed
+from zfd.service.frames import wire
+from zfd.service.frames.feed import Feed
 from zfd.service.heartbeats import Heart
 from zfd.service.reporting import Progress
 from zfd.service.window import Glance, Sight, Window

@@ -4,7 +4,7 @@ import time
 
 from msgspec import structs
 
-from zfd.service import wire
+from zfd.service.frames import wire
 from zfd.store.journal import End
 
 MIN_DOWNTIME_S = 1.5

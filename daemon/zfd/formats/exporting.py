@@ -9,6 +9,7 @@ import numpy as np
 
 from zfd.core.arrays import Array
 from zfd.core.errors import ZfdError
+from zfd.core.extras import install_command
 from zfd.core.timing import STALL_INTERVALS, STALL_S
 from zfd.formats.tracked import Tracked
 
@@ -77,7 +78,7 @@ def need_extra(extra: str, module: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError:
-        raise ZfdError(f"this format needs an extra: pip install 'zfd[{extra}]'") from None
+        raise ZfdError(f"this format needs {module}; run: {install_command(extra)}") from None
 
 
 def _stalls(times_s: Array) -> Array:

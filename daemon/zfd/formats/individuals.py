@@ -98,7 +98,8 @@ def _follow_names(
         if track != NONE:
             column_of[track] = column
     for row in range(len(names)):
-        sources[row] = track_of
+        for column, track in enumerate(track_of):
+            sources[row, column] = track
         for track, name in enumerate(names[row]):
             own = column_of[track]
             if name == NONE:

@@ -12,11 +12,11 @@ from natsort import natsort_key
 
 from zfd.core.errors import ZfdError
 from zfd.core.trace import Trace
-from zfd.formats import idtrackerai
-from zfd.formats.joining import join_parts
-from zfd.formats.recognising import read_parts, zip_kind
-from zfd.formats.samples import Part, check_size
-from zfd.formats.sheets import NoTable, blaming, open_zip, read_content
+from zfd.formats.tables.sheets import NoTable, blaming, open_zip, read_content
+from zfd.formats.tools import idtrackerai
+from zfd.formats.tools.joining import join_parts
+from zfd.formats.tools.recognising import read_parts, zip_kind
+from zfd.formats.tools.samples import Part, check_size
 from zfd.store.header import HEADER_FILE
 
 SUFFIXES = (

@@ -137,6 +137,7 @@ def _naming() -> Finding:
 
 
 def _tracker() -> Finding:
+    from zfd.analysis import warming
     from zfd.core.kernel import cache_folder
     from zfd.service.preparing import warm_up
 
@@ -145,4 +146,5 @@ def _tracker() -> Finding:
         advice = "Set NUMBA_CACHE_DIR to a folder that only you can write to."
         return Finding("Tracker", "warning", text, advice)
     warm_up()
+    warming.warm_up()
     return Finding("Tracker", "ok", f"compiled, and kept under {folder}")

@@ -11,8 +11,8 @@ from zfd.core.rows import MISSING
 from zfd.formats.drawing import draw_fish, draw_layout
 from zfd.layouts.fitting import LayoutChoice
 from zfd.layouts.model import Layout
-from zfd.service import wire
-from zfd.service.feed import Feed
+from zfd.service.frames import wire
+from zfd.service.frames.feed import Feed
 from zfd.service.preparing import Prepared, first_shown, prepare
 from zfd.tracking.tracker import Tracker
 

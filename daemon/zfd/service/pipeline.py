@@ -14,8 +14,8 @@ from zfd.core.events import Event
 from zfd.core.rows import ARENA_ROW, FRAME_ROW, GROUP_ROWS, TRACK_ROW, Block
 from zfd.core.timing import clock_s
 from zfd.layouts.accounting import Accountant
-from zfd.service import wire
-from zfd.service.identity_link import IdentityLink
+from zfd.service.frames import wire
+from zfd.service.naming.identity_link import IdentityLink
 from zfd.service.positions import list_positions
 from zfd.service.reporting import Progress, RateMeter
 from zfd.service.window import Glance, Sight

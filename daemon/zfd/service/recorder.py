@@ -20,11 +20,11 @@ from zfd.core.timing import STALL_S
 from zfd.identity.model import MODEL_FOLDER, copy_model, model_folder, require_training
 from zfd.layouts.accounting import Accountant
 from zfd.layouts.fitting import LayoutChoice
-from zfd.service import wire
 from zfd.service.beginning import begin_recording
-from zfd.service.feed import Feed
-from zfd.service.identity_link import IdentityLink, OwnIdentifier
-from zfd.service.identity_wire import IdentityJob
+from zfd.service.frames import wire
+from zfd.service.frames.feed import Feed
+from zfd.service.naming.identity_link import IdentityLink, OwnIdentifier
+from zfd.service.naming.identity_wire import IdentityJob
 from zfd.service.pipeline import Pipeline
 from zfd.service.preparing import measured, prepare, warm_up
 from zfd.service.reporting import Progress, Reporter

@@ -22,7 +22,7 @@ import numpy as np
 
 from zfd.bus.messages import Position
 from zfd.core.arrays import Array, Grey
-from zfd.service import wire
+from zfd.service.frames import wire
 from zfd.service.reporting import Progress
 
 PATIENCE_S = 2.0

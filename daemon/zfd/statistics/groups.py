@@ -10,7 +10,7 @@ import pandas as pd
 
 from zfd.core.errors import ZfdError
 from zfd.core.words import some
-from zfd.formats.sheets import read_sheets
+from zfd.formats.tables.sheets import read_sheets
 from zfd.statistics.group_sheets import Entry, Listing, read_bare, read_listings
 from zfd.statistics.names import Index, plain
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from zfd.formats.results import write_results
+from zfd.formats.tables.results import write_results
 from zfd.reports.page import file_stem
 from zfd.statistics.comparison import Comparison
 

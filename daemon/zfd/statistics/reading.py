@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from zfd.core.errors import ZfdError
-from zfd.formats.results import read_results
+from zfd.formats.tables.results import read_results
 from zfd.statistics.samples import LABELS
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from zfd.core.words import some
-from zfd.formats.results import write_results
+from zfd.formats.tables.results import write_results
 from zfd.reports.page import Section, Table
 from zfd.statistics import plots
 from zfd.statistics.comparison import Comparison

@@ -20,8 +20,8 @@ from zfd.identity.model import (
     roll_back,
     write_card,
 )
-from zfd.service import renaming
-from zfd.service.album import read_album
+from zfd.service.naming import renaming
+from zfd.service.naming.album import read_album
 from zfd.store.recording import Recording
 from zfd.web.previews import png_url
 from zfd.web.spans import LAST_S

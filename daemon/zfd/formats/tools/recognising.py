@@ -5,9 +5,7 @@ from collections.abc import Callable, Sequence
 import pyarrow as pa
 
 from zfd.core.errors import ZfdError
-from zfd.formats import anymaze, deeplabcut, ethovision, farm, hdf5, idtrackerai, plain, trex
-from zfd.formats.samples import Part, check_size, checked
-from zfd.formats.sheets import (
+from zfd.formats.tables.sheets import (
     XLS_MAGIC,
     ZIP_MAGIC,
     NoTable,
@@ -18,6 +16,8 @@ from zfd.formats.sheets import (
     open_sheets,
     open_zip,
 )
+from zfd.formats.tools import anymaze, deeplabcut, ethovision, farm, hdf5, idtrackerai, plain, trex
+from zfd.formats.tools.samples import Part, check_size, checked
 
 UNKNOWN = (
     "this is no file of FARM, EthoVision, ANY-maze, DeepLabCut, idtracker.ai or TRex, nor a table"

@@ -7,7 +7,7 @@ import numpy as np
 
 from zfd.core.errors import ZfdError
 from zfd.core.trace import Trace
-from zfd.formats.samples import Part, check_size, safe_name
+from zfd.formats.tools.samples import Part, check_size, safe_name
 
 SAME_TIME_S = 0.002
 

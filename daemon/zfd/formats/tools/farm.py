@@ -12,8 +12,8 @@ from zfd.core.arrays import Array
 from zfd.core.errors import ZfdError
 from zfd.core.trace import Trace
 from zfd.formats.exporting import Paths
-from zfd.formats.samples import Part, find_header
-from zfd.formats.sheets import Sheet
+from zfd.formats.tables.sheets import Sheet
+from zfd.formats.tools.samples import Part, find_header
 
 _POINTS = msgspec.json.Decoder(list[tuple[float, float | None, float | None]], strict=False)
 

@@ -19,8 +19,8 @@ from zfd.capture.source import Picture, Source, spread
 from zfd.core.arrays import Array, Grey
 from zfd.core.errors import ZfdError
 from zfd.core.timing import SAMPLES
-from zfd.service import wire
 from zfd.service.children import take_job
+from zfd.service.frames import wire
 
 ORPHAN_S = 8.0
 """How long capture may take to finish its video once it is told to stop, or its parent is gone."""

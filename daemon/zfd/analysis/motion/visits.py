@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from zfd.analysis.movement import VISIT
-from zfd.analysis.pieces import Piece
+from zfd.analysis.motion.movement import VISIT
+from zfd.analysis.motion.pieces import Piece
 from zfd.core.arrays import Array, Records
 from zfd.layouts import passages
 from zfd.layouts.accounting import Accountant, Ledger

@@ -2,7 +2,8 @@
 
 from zfd.core.errors import ZfdError
 from zfd.core.trace import Trace
-from zfd.formats.samples import (
+from zfd.formats.tables.sheets import Sheet
+from zfd.formats.tools.samples import (
     Part,
     animal_name,
     cm_per,
@@ -11,7 +12,6 @@ from zfd.formats.samples import (
     safe_name,
     seconds_per,
 )
-from zfd.formats.sheets import Sheet
 
 
 def read_sheet(sheet: Sheet, name: str) -> list[Part]:

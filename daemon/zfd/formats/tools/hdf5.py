@@ -7,7 +7,7 @@ from typing import Any
 
 from zfd.core.arrays import Array
 from zfd.core.errors import ZfdError
-from zfd.formats.sheets import MAX_BYTES
+from zfd.formats.tables.sheets import MAX_BYTES
 
 MAGIC = b"\x89HDF"
 FAULTS = OSError, LookupError, ValueError, TypeError, AttributeError, RuntimeError, OverflowError

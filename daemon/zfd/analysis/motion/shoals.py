@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from zfd.analysis.pieces import Piece
+from zfd.analysis.motion.pieces import Piece
 from zfd.core.arrays import Array, Records
 from zfd.core.kernel import kernel
 from zfd.layouts.model import Layout

@@ -15,9 +15,9 @@ from zfd.core.timing import clock_s
 from zfd.identity.crops import NO_CHROMA, Scenery
 from zfd.identity.model import crop_kind
 from zfd.identity.sampling import Sampler
-from zfd.service import wire
 from zfd.service.children import SocketFolder, start_child, stop_child
-from zfd.service.identity_wire import Answer, IdentityJob, Seen
+from zfd.service.frames import wire
+from zfd.service.naming.identity_wire import Answer, IdentityJob, Seen
 from zfd.store.writer import Naming
 from zfd.tracking.tracker import Tracker
 
@@ -50,7 +50,7 @@ class OwnIdentifier:
         self._folder.close()
 
     def _start(self) -> None:
-        self._process = start_child("zfd.service.identifier_process", self.endpoint)
+        self._process = start_child("zfd.service.naming.identifier_process", self.endpoint)
         self._started_s = time.monotonic()
 
 

@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from zfd.core.errors import ZfdError
-from zfd.formats.numbers import NO_VALUE, decimal_mark, read_numbers
-from zfd.formats.sheets import Sheet, blaming, open_sheets, read_content
-from zfd.formats.tables import csv_rows
+from zfd.formats.tables.numbers import NO_VALUE, decimal_mark, read_numbers
+from zfd.formats.tables.sheets import Sheet, blaming, open_sheets, read_content
+from zfd.formats.tables.writing import csv_rows
 
 MAX_COLUMNS = 2000
 WRITTEN_ROWS = 50_000

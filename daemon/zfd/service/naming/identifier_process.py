@@ -9,9 +9,9 @@ import zmq
 from zfd.identity.glimpses import TRACKLET, Glimpses
 from zfd.service.children import give_way, take_job
 from zfd.service.heartbeats import Heart
-from zfd.service.identifying import TankIdentifier
-from zfd.service.identity_wire import Seen
-from zfd.service.training import Trainer
+from zfd.service.naming.identifying import TankIdentifier
+from zfd.service.naming.identity_wire import Seen
+from zfd.service.naming.training import Trainer
 
 QUEUED_BATCHES = 16
 STALE_S = 1.0

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from zfd.analysis.motion.steps import BREAK, CARRY, LEAP, MOVE
 from zfd.analysis.settings import Thresholds
-from zfd.analysis.steps import BREAK, CARRY, LEAP, MOVE
 from zfd.core.arrays import Array, Record, Records
 from zfd.core.kernel import kernel
 

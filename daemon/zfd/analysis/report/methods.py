@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable
 from importlib.metadata import version
 
+from zfd.analysis.motion.shoals import SAMPLE_S, SEEN_SHARE
+from zfd.analysis.motion.steps import BRIEF_GAP_S, NOISE_SIGMAS
 from zfd.analysis.results import Result
 from zfd.analysis.settings import SMOOTHING_S, Settings
-from zfd.analysis.shoals import SAMPLE_S, SEEN_SHARE
-from zfd.analysis.steps import BRIEF_GAP_S, NOISE_SIGMAS
 from zfd.core.words import some, spoken_seconds
 
 

@@ -10,9 +10,9 @@ import numpy as np
 from zfd.core.arrays import Array
 from zfd.core.errors import ZfdError
 from zfd.core.trace import Trace
-from zfd.formats.hdf5 import read_dataset
-from zfd.formats.samples import Part, animal_name, count_frames, find_header
-from zfd.formats.sheets import Sheet, decode
+from zfd.formats.tables.sheets import Sheet, decode
+from zfd.formats.tools.hdf5 import read_dataset
+from zfd.formats.tools.samples import Part, animal_name, count_frames, find_header
 
 ATTRIBUTES_FILE = "attributes.json"
 VERSIONS = (

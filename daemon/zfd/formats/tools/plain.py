@@ -10,8 +10,9 @@ from natsort import natsorted
 from zfd.core.arrays import Array
 from zfd.core.errors import ZfdError
 from zfd.core.trace import Trace
-from zfd.formats.numbers import split_clock
-from zfd.formats.samples import (
+from zfd.formats.tables.numbers import split_clock
+from zfd.formats.tables.sheets import Sheet
+from zfd.formats.tools.samples import (
     PIXELS,
     REPEATS_NOTE,
     UNIT,
@@ -24,7 +25,6 @@ from zfd.formats.samples import (
     safe_name,
     seconds_per,
 )
-from zfd.formats.sheets import Sheet
 
 TIME = "time|t|seconds"
 TRACK = "track", "track_id", "id", "particle"

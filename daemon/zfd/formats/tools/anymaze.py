@@ -1,8 +1,8 @@
 """ANY-maze's test data: the centre position in pixels, at uneven times."""
 
-from zfd.formats.plain import TIME, read_table
-from zfd.formats.samples import UNIT, Part, find_header
-from zfd.formats.sheets import Sheet
+from zfd.formats.tables.sheets import Sheet
+from zfd.formats.tools.plain import TIME, read_table
+from zfd.formats.tools.samples import UNIT, Part, find_header
 
 CENTRE = r"cent(?:re|er) pos(?:ition|n\.?) "
 

@@ -15,9 +15,9 @@ from zfd.identity.glimpses import Glimpses, episode_files, join_glimpses, write_
 from zfd.identity.model import CARD_FILE, read_card
 from zfd.identity.naming import Namer
 from zfd.identity.running import Model
-from zfd.service.album import keep_album
-from zfd.service.identity_wire import Answer, IdentityJob, Name, Notice
-from zfd.service.training import Trainer
+from zfd.service.naming.album import keep_album
+from zfd.service.naming.identity_wire import Answer, IdentityJob, Name, Notice
+from zfd.service.naming.training import Trainer
 
 FILE_CROPS, FIRST_CROPS, LATER_CROPS = 1500, 400, 150
 """An episode's crops a fish: of a file, of a live tank with no model, and of one with a model."""

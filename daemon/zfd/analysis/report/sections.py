@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from zfd.analysis import figures
 from zfd.analysis.assays import PROTOCOLS
-from zfd.analysis.methods import methods
+from zfd.analysis.report import figures
+from zfd.analysis.report.methods import methods
 from zfd.reports.page import Section, Table
 
 if TYPE_CHECKING:

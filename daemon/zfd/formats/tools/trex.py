@@ -10,8 +10,8 @@ import numpy as np
 from zfd.core.arrays import Array
 from zfd.core.errors import ZfdError
 from zfd.core.trace import Trace
-from zfd.formats.samples import PIXELS, UNIT, Part, cm_per, count_frames, find_header
-from zfd.formats.sheets import MAX_BYTES, NoTable, Sheet
+from zfd.formats.tables.sheets import MAX_BYTES, NoTable, Sheet
+from zfd.formats.tools.samples import PIXELS, UNIT, Part, cm_per, count_frames, find_header
 
 POINTS = {
     "#wcentroid": "weighted centroids",

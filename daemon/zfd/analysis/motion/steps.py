@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from zfd.analysis.pieces import Piece
+from zfd.analysis.motion.pieces import Piece
 from zfd.analysis.settings import Thresholds
 from zfd.core.arrays import Array, Record, Records
 from zfd.core.kernel import kernel

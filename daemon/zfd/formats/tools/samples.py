@@ -13,8 +13,8 @@ from zfd.core.arrays import Array
 from zfd.core.errors import ZfdError
 from zfd.core.trace import Trace
 from zfd.core.words import UNITS_S
-from zfd.formats.numbers import decimal_mark, read_numbers
-from zfd.formats.sheets import Sheet, TextSheet
+from zfd.formats.tables.numbers import decimal_mark, read_numbers
+from zfd.formats.tables.sheets import Sheet, TextSheet
 
 MAX_POSITIONS = 100_000_000
 MAX_FRAME = 10**10

@@ -6,7 +6,7 @@ import time
 from typing import IO, NamedTuple
 
 from zfd.service.children import start_child, stop_child
-from zfd.service.identity_wire import IdentityJob
+from zfd.service.naming.identity_wire import IdentityJob
 
 HUNG_S = 6 * 3600.0
 """Far longer than any training, even at idle priority; other tanks are waiting."""

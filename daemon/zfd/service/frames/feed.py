@@ -12,8 +12,8 @@ import zmq
 
 from zfd.core.arrays import Array, Grey
 from zfd.core.errors import ZfdError
-from zfd.service import wire
 from zfd.service.children import SocketFolder, start_child, stop_child
+from zfd.service.frames import wire
 
 POLL_MS = 100
 STOP_S = 9.0
@@ -42,7 +42,7 @@ class Feed:
         self._socket.bind(endpoint)
         self._decoder: msgspec.msgpack.Decoder[wire.Head] = msgspec.msgpack.Decoder(wire.Head)
         self._saving = False
-        self.process = start_child("zfd.service.capture_process", job, endpoint)
+        self.process = start_child("zfd.service.frames.capture_process", job, endpoint)
 
     def receive(self) -> tuple[wire.Head | None, Grey | None]:
         """Return the next message and its pixels, or None after a short wait. Set `chroma`."""

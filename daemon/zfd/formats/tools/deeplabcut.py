@@ -10,12 +10,12 @@ import pyarrow as pa
 from zfd.core.arrays import Array
 from zfd.core.errors import ZfdError
 from zfd.core.trace import Trace
-from zfd.formats.bodyparts import choose_point
 from zfd.formats.exporting import Paths
-from zfd.formats.hdf5 import read_dataset
-from zfd.formats.samples import Part, animal_name, check_size, find_header, safe_name
-from zfd.formats.sheets import NoTable, Sheet
-from zfd.formats.tables import csv_rows
+from zfd.formats.tables.sheets import NoTable, Sheet
+from zfd.formats.tables.writing import csv_rows
+from zfd.formats.tools.bodyparts import choose_point
+from zfd.formats.tools.hdf5 import read_dataset
+from zfd.formats.tools.samples import Part, animal_name, check_size, find_header, safe_name
 
 MIN_LIKELIHOOD = 0.6
 COORDS = ("x", "y", "likelihood")

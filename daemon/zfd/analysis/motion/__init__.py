@@ -1,0 +1,1 @@
+"""Kernels that turn pieces of positions into sums."""

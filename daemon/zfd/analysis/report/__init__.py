@@ -1,0 +1,1 @@
+"""A study's report: its sections, figures and methods."""

@@ -1,0 +1,1 @@
+"""Other tools' files, one module a format, and what their readers share."""

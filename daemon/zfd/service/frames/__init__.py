@@ -1,0 +1,1 @@
+"""The capture process, and the frames' way from it to a tracker."""
