@@ -6,7 +6,7 @@ export PATH := $(CURDIR)/.tools/bin:$(PATH)
 export UV_COMPILE_BYTECODE ?= 1
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo setup test lint pytest bench
+.PHONY: demo setup test lint imports pytest bench
 
 demo: .venv/demo
 	$(BIN)/zfd demo
@@ -24,6 +24,11 @@ lint: .venv/everything
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# One process compiles what the tests import, so that each worker need not.
+imports: lint
+	$(BIN)/pytest --collect-only --quiet >/dev/null
+	$(BIN)/python -c 'import keras, tf2onnx, matplotlib.pyplot, uvicorn' 2>/dev/null
 
 # Many tests wait on cameras and services, so there are more workers than a small machine has cores.
 pytest: setup

@@ -46,6 +46,14 @@ def test_steady_swim_has_its_length_and_speed(fps, cm_s):
     assert (swim.darts, swim.sleep_s, swim.sharp_turns) == (cm_s > 10, 0, 0)
 
 
+@pytest.mark.parametrize("length_px", [LENGTH_PX, None])
+def test_time_lapse_of_a_busy_fish_is_not_taken_for_noise(length_px):
+    places = np.random.default_rng(0).uniform(100, 500, (2, 600, 1))
+    found = row(places, 0.5, tank(px_per_cm=None), length_px=length_px)
+    assert found.distance_px == pytest.approx(np.hypot(*np.diff(places, axis=1)).sum(), rel=0.01)
+    assert found.sleep_s == 0
+
+
 def test_larva_sleeps_and_swims_alike_at_any_frame_rate():
     larva = Larva(np.random.default_rng(1), 7200, sleepiness=3)
     for fps in (10, 25, 60):

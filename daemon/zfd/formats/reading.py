@@ -124,7 +124,10 @@ def _read_folder(folder: Path, files: Files, in_archive: bool = False) -> Found:
         example = f" ({next(iter(passed.values()))})" if passed else ""
         raise NoTable(f"{folder} is no recording and holds no traces{example}")
     alike = tuple(p.name for p in passed if (p.parent, p.suffix.lower()) in kinds_read)
-    return [(at, part._replace(trace=replace(part.trace, passed_over=alike))) for at, part in found]
+    return [
+        (at, part._replace(trace=replace(part.trace, passed_over=part.trace.passed_over + alike)))
+        for at, part in found
+    ]
 
 
 def _worth_opening(path: Path, folder: Path) -> bool:

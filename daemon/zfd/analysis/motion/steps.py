@@ -14,6 +14,9 @@ NOISE_REACH = 2
 """The noise of a window is the highest among this many on either side."""
 NOISE_SIGMAS = 9.0
 """Two noisy positions lie further apart than this less than once in a week of frames."""
+SPARSE_S, SPARSE_MOVES = 0.25, 2.0
+"""Between frames this far apart a fish can double back, which looks like noise. Noise may then
+raise the filter's distance by this factor only."""
 SETTLE_S = 1.0
 """This long after a step, the held position moves once to where the fish has come to rest."""
 BRIEF_GAP_S = 1.0
@@ -57,9 +60,13 @@ class StepFilter:
         window = max(round(NOISE_WINDOW_S / interval_s), NOISE_WINDOW_FRAMES)
         # A frame exactly half the smoothing time away is left out, whichever way it rounds.
         reach = int(0.45 * self._limits.smoothing_s / interval_s)
+        limits = self._limits
+        if interval_s > SPARSE_S:
+            most_px = min(limits.max_move_px, SPARSE_MOVES * limits.min_move_px)
+            limits = limits._replace(max_move_px=most_px)
         return _filter(
             piece.times_s, piece.ends_s, piece.x_px, piece.y_px, piece.is_last, self._turn,
-            self._holds, self._limits, window, reach,
+            self._holds, limits, window, reach,
         )  # fmt: skip
 
 
