@@ -30,7 +30,7 @@ SIMULATED = [
     *(interfaces.footage, interfaces.recordings, interfaces.individuals),
     *(identity.monte_carlo, identity.live_names, identity.photo_days, identity.video_days),
     *(analysis.sleep, comparing.false_positives, comparing.recovery, comparing.comparing),
-    *(web.page_loads, web.viewers),
+    *(web.page_loads, web.viewers, web.web_api),
     *(service.kills, service.capacity, service.overload, service.month, service.soak),
 ]
 

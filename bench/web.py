@@ -2,9 +2,12 @@
 
 import shutil
 import time
+import timeit
 import urllib.request
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from multiprocessing import get_context
 
 import numpy as np
 
@@ -65,6 +68,7 @@ def _load_s(browser, address, selector, count):
     for _ in range(5):
         with browser.new_context(viewport={"width": 1440, "height": 1400}) as context:
             page = context.new_page()
+            time.sleep(1)  # Chromium is still starting the new window's processes
             page.goto(address, wait_until="commit")
             times_s.append(
                 page.wait_for_function(condition, arg=[selector, count]).json_value() / 1000
@@ -131,3 +135,37 @@ def viewers(folder):
                     f" the page's process takes {web.cpu_percent():.0f}% of a core"
                 ),
             )
+
+
+def _ask(url, until_s):
+    """Ask for a live picture 15 times a second, as the page does, and draw nothing."""
+    while (start_s := time.monotonic()) < until_s:
+        urllib.request.urlopen(url).read()
+        time.sleep(max(start_s + 1 / 15 - time.monotonic(), 0))
+
+
+def web_api(folder):
+    """each route on one live tank with 30 days behind it, median of five; then five programs that
+    fetch its pictures as the page does, which stand for browsers on other machines"""
+    write_days(folder / "data" / "t0", 30)
+    with Service(folder, tanks_of(camera_clip(folder), 1)) as service:
+        tank = f"{_tracking(service)}api/tanks/t0"
+        time.sleep(20)
+        last_hour = f"start_s={30 * DAY_S - 3600}"
+        routes = ["live", "recording", "activity", "events", "layout", "scene", "corrections"]
+        routes += [f"{route}?{last_hour}" for route in ("occupancy", "doubts", "download/tracks")]
+        for route in [*routes, "download/minutes"]:
+            times_s = timeit.repeat(
+                lambda r=route: urllib.request.urlopen(f"{tank}/{r}").read(), number=1
+            )
+            yield route.partition("?")[0], f"{1000 * np.median(times_s):.0f} ms"
+        before, until_s = service.statuses["t0"], time.monotonic() + 30
+        with ProcessPoolExecutor(5, get_context("spawn")) as programs:
+            asking = [programs.submit(_ask, f"{tank}/live", until_s) for _ in range(5)]
+            time.sleep(8)
+            service.latencies_ms.clear()
+            for each in asking:
+                each.result()
+            p99 = np.percentile(service.latencies_ms, 99)
+        dropped = service.statuses["t0"].dropped - before.dropped
+        yield "five programs fetching pictures", f"{dropped} frames dropped, p99 {p99:.1f} ms"

@@ -62,7 +62,7 @@ def summarise_recording(
     for index, block in recording.blocks():
         if index == latest:
             xs, ys = (block.tracks[name].astype(np.float64) for name in ("x_px", "y_px"))
-            accountant.add(block.frames["frame"].copy(), block.clock_s(), xs, ys)
+            accountant.follow(block.frames["frame"].copy(), block.clock_s(), xs, ys)
             quality.add(block)
     dropped = sum(event.frames or 0 for event in recording.read_events(kind="gap"))
     return with_identity(summarise(setup, accountant, quality, dropped, []), recording.folder)

@@ -22,11 +22,13 @@ FRAGMENTED = {
 class VideoWriter:
     """H.264 in MP4, with each frame at its own time."""
 
-    def __init__(self, path: Path, *, crash_safe: bool = False, quality: int = 18) -> None:
+    def __init__(
+        self, path: Path, *, crash_safe: bool = False, quality: int = 18, preset: str = "veryfast"
+    ) -> None:
         """`quality` is x264's rate factor: lower is better, and 18 looks lossless."""
         options = FRAGMENTED if crash_safe else {}
         self._container = av.open(f"file:{path}", "w", format="mp4", options=options)
-        self._options = {"preset": "veryfast", "crf": str(quality), "bf": "0", "g": "60"}
+        self._options = {"preset": preset, "crf": str(quality), "bf": "0", "g": "60"}
         self._stream: av.VideoStream | None = None
         self._ticks = -1
 

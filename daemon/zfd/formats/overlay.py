@@ -77,7 +77,8 @@ def write_overlay(
     trail_s = max(speed, 1) * (TRAIL_S if footage.pictures else BARE_TRAIL_S)
     tick_s = speed / MAX_FPS if speed > 1 else 0
     first_s, size = None, None
-    with VideoWriter(path, quality=21) as video:
+    # Half the time for twice the size suits a video that is watched once.
+    with VideoWriter(path, quality=23, preset="ultrafast") as video:
         for tracked in setups:
             grounds: dict[tuple[int, int], Array] = {}
             for moment in _moments(tracked.blocks(start_s, end_s), tracked, trail_s, tick_s):
