@@ -1,5 +1,6 @@
 """The `zfd` command."""
 
+import gc
 import os
 import sys
 
@@ -33,6 +34,9 @@ from zfd.cli import (
     watch,
 )
 from zfd.core.errors import ZfdError
+
+GC_ALLOCATIONS = 20_000
+"""Between collections. Python's 700 spends a tenth of start-up on walking freshly made modules."""
 
 app = typer.Typer(
     help="Track zebrafish from a video or a camera, live and with no tuning.",
@@ -74,6 +78,7 @@ def main() -> None:
     """Run a command; a failure that the user can mend is one line and exit status 1."""
     # zfd's matrices are tiny, and an idle pool of BLAS threads costs start-up time and memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(GC_ALLOCATIONS)
     try:
         app(prog_name="zfd")
     except ZfdError as error:

@@ -3,6 +3,7 @@
 import gc
 import sqlite3
 from contextlib import ExitStack, closing, suppress
+from pathlib import Path
 
 from zfd.bus.publisher import Publisher
 from zfd.capture.address import without_secrets
@@ -11,6 +12,7 @@ from zfd.core.events import Event
 from zfd.core.rows import Block
 from zfd.facility.jobs import TankJob
 from zfd.facility.rhythms import WEEK_MINUTES, Rhythms
+from zfd.facility.turns import SharedTurn
 from zfd.facility.vitals import Vitals
 from zfd.identity.model import MODEL_FOLDER
 from zfd.layouts.accounting import Accountant
@@ -52,7 +54,9 @@ class Station:
         self.vitals = Vitals(job.limits, layout, first_track, Rhythms(job.limits, past))
         self.identity = None
         with ExitStack() as stack:
-            recalibrator = stack.enter_context(closing(Recalibrator(self.tracker, survey.samples)))
+            turn = SharedTurn(Path(identifier.removeprefix("ipc://")).parent)
+            recalibrator = Recalibrator(self.tracker, survey.samples, turn)
+            stack.callback(recalibrator.close)
             self.writer = stack.enter_context(closing(QueuedWriter(store, live=True)))
             if job.training:
                 model = store.folder / MODEL_FOLDER

@@ -2,6 +2,7 @@
 
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Protocol
 
 import numpy as np
 
@@ -20,11 +21,18 @@ SEARCH_S = 2.0
 POOR_SHARE = 0.25
 
 
+class Turn(Protocol):
+    """Keeps the tanks of one machine from all refining at once, which would cost them frames."""
+
+    def take(self) -> bool: ...
+    def give_back(self) -> None: ...
+
+
 class Recalibrator:
     """Samples a live source, calibrates in another thread, and hands better results over."""
 
-    def __init__(self, tracker: Tracker, samples: list[Grey]) -> None:
-        self._tracker, self._renewals = tracker, tracker.renewals
+    def __init__(self, tracker: Tracker, samples: list[Grey], turn: Turn | None = None) -> None:
+        self._tracker, self._renewals, self._turn = tracker, tracker.renewals, turn
         self._samples = deque(samples[:: len(samples) // 6 + 1], SAMPLES)
         self._worker = ThreadPoolExecutor(1, "calibration")
         self.job: Future[Calibration | None] | None = None
@@ -55,10 +63,15 @@ class Recalibrator:
             return
         self._samples.append(tracker.scene.steady(pixels) if tracker.scene else pixels)
         if age_s >= self._due_s and self.job is None and len(self._samples) > 4:
+            turn = self._turn if proven else None
+            if turn and not turn.take():
+                return
             self._due_s = age_s + (min(age_s, RETRY_S) if proven else min(age_s, SEARCH_S))
             fish = [arena.fish for arena in tracker.layout.arenas]
             task = list(self._samples), tracker.segmenter.labels, fish, tracker.layout.tracking
             self.job = self._worker.submit(calibrate, *task)
+            if turn:
+                self.job.add_done_callback(lambda _: turn.give_back())
 
     def close(self) -> None:
         """Stop the worker."""
