@@ -115,7 +115,7 @@ def capacity(folder):
     for process in decoding:
         process.wait()
     yield "decoding alone would allow", f"{8 * 20 / (time.monotonic() - start_s):.0f} tanks"
-    for count in (32, 36):
+    for count in (32, 40):
         (own := folder / str(count)).mkdir()
         start_s = time.monotonic()
         with Service(own, tanks_of(source, count), kinds=["status"]) as service:
