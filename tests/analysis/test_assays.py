@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from msgspec import structs
 
 from bench.positions import block_of, write_recording
 from tests.analysis.paths import HALVES, analysed, filmed, row, tank
@@ -26,6 +27,16 @@ def test_novel_tank_has_latency_entries_and_height():
     assert (found.latency_s_top, found.time_s_top) == pytest.approx((32, 26), abs=0.05)
     assert (found.entries_top, found.latency_s_bottom, found.crossings_midline) == (1, 0, 2)
     assert found.height_cm == pytest.approx((30 * 10 + 8 * 30 + 22 * 50) / 60, abs=0.05)
+
+
+def test_height_is_above_the_floor_of_a_tank_that_stands_askew():
+    corners = (100, 100), (900, 180), (870, 480), (70, 400)
+    zones = (Zone(name="top", rect=(0, 0, 1000, 250)),)
+    layout = tank(assay="novel-tank")
+    askew = structs.replace(layout.arenas[0], rect=None, polygon=corners, zones=zones)
+    along_the_floor = filmed([(0, 150, 398), (20, 250, 408)])
+    found = row(along_the_floor, layout=structs.replace(layout, arenas=(askew,)))
+    assert found.height_cm == pytest.approx(1, abs=0.01)
 
 
 def test_window_has_its_own_latency_and_an_unvisited_zone_has_none():

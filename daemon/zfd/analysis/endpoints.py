@@ -1,5 +1,6 @@
 """From sums to the endpoints that hold for any span of time. docs/measures.md defines them."""
 
+import math
 from collections.abc import Iterator
 from typing import TypeAlias
 
@@ -11,6 +12,8 @@ from zfd.analysis.sums import Sums
 from zfd.core.arrays import Array
 from zfd.layouts.geometry import layout_turn
 from zfd.layouts.model import Arena
+
+MAX_WALL_TILT_RAD = math.radians(30)
 
 Columns: TypeAlias = dict[str, Array]
 """Each is shaped (spans, tracks), with NaN for what is unknown."""
@@ -117,13 +120,26 @@ class Endpoints:
                 yield f"mirror_distance_{unit}", self._from_wall(sums, towards)
 
     def _from_wall(self, sums: Sums, directions: list[tuple[float, float]]) -> Array:
-        """Return the mean distance from the arena's furthest reach in each track's direction."""
-        turn, towards = layout_turn(self._measures.layout), np.array(directions)
+        """Return the mean distance from the wall that lies in each track's direction."""
+        turn = layout_turn(self._measures.layout)
         mean = np.stack([sums["x"], sums["y"]], axis=-1) / sums["placed_s"][..., None]
-        walls = [
-            (np.array(a.outline()) @ way).max() for a, way in zip(self.arenas, towards, strict=True)
-        ]
-        return (walls - ((mean @ turn[:, :2].T + turn[:, 2]) * towards).sum(axis=-1)) / self.scale
+        normals, reaches = map(np.array, zip(*map(_wall, self.arenas, directions), strict=True))
+        return (reaches - ((mean @ turn[:, :2].T + turn[:, 2]) * normals).sum(axis=-1)) / self.scale
+
+
+def _wall(arena: Arena, direction: tuple[float, float]) -> tuple[Array, float]:
+    """Return the outward normal and the reach of the furthest wall that faces a direction.
+
+    A tank may stand askew in the picture, so the wall's own normal is used.
+    """
+    corners, normal = np.array(arena.outline()), np.array(direction)
+    sides = np.roll(corners, -1, axis=0) - corners
+    normals = sides[:, ::-1] * (1, -1) / np.maximum(np.hypot(*sides.T), 1e-9)[:, None]
+    facing = normals @ normal
+    if (square := np.abs(facing) >= math.cos(MAX_WALL_TILT_RAD)).any():
+        side = np.where(square, (corners + sides / 2) @ normal, -np.inf).argmax()
+        normal = normals[side] * np.sign(facing[side])
+    return normal, float((corners @ normal).max())
 
 
 def _towards(arena: Arena, near: str, far: str) -> tuple[float, float]:
