@@ -1,6 +1,6 @@
 """`zfd analyze`: many inputs to one set of tables and a report."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -38,15 +38,13 @@ class Study:
 def measure_study(
     inputs: Iterable[Path | str],
     settings: Settings | None = None,
-    show: Callable[[str], None] = lambda _: None,
 ) -> Study:
-    """Measure recordings and traces, and write nothing. `show` is told each input's name."""
+    """Measure recordings and traces, and write nothing."""
     settings = settings or Settings()
     results: list[Result] = []
     for tracked in _opened(inputs, settings):
         if len(results) == MAX_INPUTS:
             raise ZfdError(f"one analysis takes at most {MAX_INPUTS:,} inputs")
-        show(tracked.name)
         results.append(analyse_input(tracked, settings))
     if not results:
         raise ZfdError("there is nothing to analyse")
@@ -59,7 +57,6 @@ def analyse(
     out: Path,
     settings: Settings | None = None,
     groups: Path | None = None,
-    show: Callable[[str], None] = lambda _: None,
 ) -> Study:
     """Write the tables, figures and report.html into a folder; with `groups`, statistics too."""
     from zfd.analysis.report.sections import study_sections
@@ -70,7 +67,7 @@ def analyse(
         from zfd.statistics.groups import read_groups
 
         listed = read_groups(groups)
-    study = measure_study(inputs, settings, show)
+    study = measure_study(inputs, settings)
     compared: list[Section] = []
     if listed:
         study, compared = _compared(study, listed, out)

@@ -46,7 +46,7 @@ class Timing:
 
 def plan_timing(tracked: Tracked, settings: Settings, with_phases: bool) -> Timing:
     """Choose the window of an input and cut it up."""
-    changes = light_changes(tracked, settings) if with_phases or settings.from_light else []
+    changes = light_changes(tracked, settings) if with_phases else []
     zero_s = 0.0
     if number := settings.from_light:
         if number > len(changes):
@@ -63,7 +63,7 @@ def plan_timing(tracked: Tracked, settings: Settings, with_phases: bool) -> Timi
         raise ZfdError(f"{tracked.name}: that makes too many bins; choose a longer --bin")
     count = max(int(np.ceil((end_s - start_s) / settings.bin_s - SLIVER)), 1)
     bins_s = np.append(start_s + settings.bin_s * np.arange(count), end_s)
-    phases = _phases(changes, start_s, end_s) if with_phases else []
+    phases = _phases(changes, start_s, end_s)
     responses_s = np.array(
         [
             (

@@ -76,7 +76,7 @@ def read_occupancy(recording: Recording, start_s: float, end_s: float) -> Occupa
         if index != setup:
             continue
         xs, ys = (block.tracks[name].astype(np.float64) for name in ("x_px", "y_px"))
-        accountant.add(block.frames["frame"].copy(), block.clock_s(), xs, ys)
+        accountant.follow(block.frames["frame"].copy(), block.clock_s(), xs, ys)
         seen, places = np.isfinite(xs), places + xs.size
         column, row = (
             (values[seen] / cell_px).astype(int).clip(0, most - 1)
